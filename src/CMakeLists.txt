@@ -1,0 +1,7 @@
+pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv)
+
+# The engine with its internal symbols, for the project's own doors and tests.
+file(GLOB core_sources CONFIGURE_DEPENDS
+  util/*.c os/*.c channel/*.c worker/*.c launch/*.c local/*.c engine/*.c)
+add_library(offloop_core STATIC ${core_sources})
+target_link_libraries(offloop_core PUBLIC PkgConfig::UV Threads::Threads ${CMAKE_DL_LIBS})
