@@ -1,0 +1,115 @@
+#include "os/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* `lifted` gets a duplicate of each descriptor, above the numbers that the child will use, so that
+ * no dup2 overwrites the source of a later one. Returns an errno value, as posix_spawn does. */
+static int plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds, int count,
+                            int *lifted) {
+  int failure = 0, first_unused = OS_FIRST_PASSED_FD + count;
+  for (int i = 0; i < count && !failure; i++) {
+    lifted[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, first_unused);
+    failure = lifted[i] < 0
+                  ? errno
+                  : posix_spawn_file_actions_adddup2(actions, lifted[i], OS_FIRST_PASSED_FD + i);
+  }
+  /* Node marks its standard streams close-on-exec. A dup2 onto itself clears that. */
+  for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && !failure; fd++)
+    failure = fcntl(fd, F_GETFD) < 0
+                  ? posix_spawn_file_actions_addopen(actions, fd, "/dev/null", O_WRONLY, 0)
+                  : posix_spawn_file_actions_adddup2(actions, fd, fd);
+  if (!failure)
+    failure = posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
+  if (!failure) failure = posix_spawn_file_actions_addclosefrom_np(actions, first_unused);
+#endif
+  return failure;
+}
+
+static int spawn_in_own_group(pid_t *pid, char *const argv[], char *const envp[],
+                              const posix_spawn_file_actions_t *actions) {
+  posix_spawnattr_t attributes;
+  int failure = posix_spawnattr_init(&attributes);
+  if (failure) return failure;
+  sigset_t none, all;
+  sigemptyset(&none);
+  sigfillset(&all);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  failure = posix_spawnp(pid, argv[0], actions, &attributes, argv, envp);
+  posix_spawnattr_destroy(&attributes);
+  return failure;
+}
+
+int os_spawn(pid_t *pid, char *const argv[], char *const envp[], const int *fds, int fd_count) {
+  int lifted[OS_MOST_PASSED_FDS];
+  for (int i = 0; i < OS_MOST_PASSED_FDS; i++) lifted[i] = -1;
+  posix_spawn_file_actions_t actions;
+  int failure = fd_count > OS_MOST_PASSED_FDS ? EINVAL : posix_spawn_file_actions_init(&actions);
+  if (!failure) {
+    failure = plan_descriptors(&actions, fds, fd_count, lifted);
+    if (!failure) failure = spawn_in_own_group(pid, argv, envp, &actions);
+    posix_spawn_file_actions_destroy(&actions);
+  }
+  for (int i = 0; i < OS_MOST_PASSED_FDS && lifted[i] >= 0; i++) close(lifted[i]);
+  errno = failure;
+  return failure ? -1 : 0;
+}
+
+int os_process_watch(pid_t pid) { return (int)syscall(SYS_pidfd_open, pid, 0); }
+
+void os_kill_group(pid_t leader) {
+  kill(-leader, SIGKILL);
+  /* A task may have moved its worker to another group. */
+  kill(leader, SIGKILL);
+}
+
+static const char *signal_name(int number) {
+  static const char *const names[] = {
+      [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGQUIT] = "SIGQUIT", [SIGILL] = "SIGILL",
+      [SIGTRAP] = "SIGTRAP", [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",
+      [SIGKILL] = "SIGKILL", [SIGSEGV] = "SIGSEGV", [SIGPIPE] = "SIGPIPE", [SIGALRM] = "SIGALRM",
+      [SIGTERM] = "SIGTERM", [SIGXCPU] = "SIGXCPU", [SIGXFSZ] = "SIGXFSZ", [SIGSYS] = "SIGSYS"};
+  return (size_t)number < sizeof names / sizeof names[0] ? names[number] : NULL;
+}
+
+void os_reap(pid_t pid, char *how, size_t size) {
+  int status = 0;
+  pid_t reaped;
+  do reaped = waitpid(pid, &status, 0);
+  while (reaped < 0 && errno == EINTR);
+  /* The program may ignore SIGCHLD, or reap all its children itself. */
+  if (reaped < 0)
+    snprintf(how, size, "exited");
+  else if (!WIFSIGNALED(status))
+    snprintf(how, size, "exited with status %d", WEXITSTATUS(status));
+  else if (signal_name(WTERMSIG(status)))
+    snprintf(how, size, "was killed by %s", signal_name(WTERMSIG(status)));
+  else
+    snprintf(how, size, "was killed by signal %d", WTERMSIG(status));
+}
+
+int os_lifeline_create(int ends[2]) {
+  return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+}
+
+/* Signal-driven I/O, with SIGKILL as its signal. Unlike PR_SET_PDEATHSIG, it follows the owner's
+ * process and not one of its threads, and it reaches what the worker has spawned. */
+int os_die_with(int lifeline) {
+  pid_t target = getpgrp() == getpid() ? -getpid() : getpid();
+  if (fcntl(lifeline, F_SETOWN, target) != 0 || fcntl(lifeline, F_SETSIG, SIGKILL) != 0 ||
+      fcntl(lifeline, F_SETFL, O_ASYNC) != 0)
+    return -1;
+  if (os_wait_readable(lifeline, 0)) kill(target, SIGKILL);
+  return 0;
+}
