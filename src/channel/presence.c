@@ -1,0 +1,89 @@
+#include "channel/presence.h"
+
+#include "os/os.h"
+
+static unsigned words_of(const channel *self) { return (self->settings.seats + 63) / 64; }
+
+static _Atomic uint64_t *word_at(const channel *self, seat_set set, unsigned word) {
+  return set == SET_SPINNING ? &self->memory->spinning[word] : &self->memory->resting[word][set];
+}
+
+static uint64_t present_in(const channel *self, seat_set set, unsigned word) {
+  return atomic_load(word_at(self, set, word)) & atomic_load(word_at(self, SET_PRESENT, word));
+}
+
+static uint64_t bit_of(unsigned seat) { return UINT64_C(1) << seat % 64; }
+
+void presence_join(channel *self, seat_set set, unsigned seat) {
+  atomic_fetch_or(word_at(self, set, seat / 64), bit_of(seat));
+}
+
+bool presence_leave(channel *self, seat_set set, unsigned seat) {
+  return atomic_fetch_and(word_at(self, set, seat / 64), ~bit_of(seat)) & bit_of(seat);
+}
+
+bool presence_has(const channel *self, seat_set set, unsigned seat) {
+  return atomic_load(word_at(self, set, seat / 64)) & bit_of(seat);
+}
+
+static unsigned count_bits(uint64_t bits) {
+  unsigned count = 0;
+  for (; bits; bits &= bits - 1) count++;
+  return count;
+}
+
+unsigned presence_count(const channel *self, seat_set set) {
+  unsigned count = 0;
+  for (unsigned word = 0; word < words_of(self); word++)
+    count += count_bits(present_in(self, set, word));
+  return count;
+}
+
+unsigned presence_awake(const channel *self) {
+  unsigned count = 0;
+  for (unsigned word = 0; word < words_of(self); word++) {
+    uint64_t awake = atomic_load(word_at(self, SET_PRESENT, word));
+    for (seat_set set = SET_ASLEEP; set <= SET_SPARE; set++)
+      awake &= ~atomic_load(word_at(self, set, word));
+    count += count_bits(awake);
+  }
+  return count;
+}
+
+/* Takes the lowest seat, so that under a light load the high ones stay idle and can leave. */
+static bool take_from(channel *self, seat_set set) {
+  for (unsigned word = 0; word < words_of(self); word++) {
+    for (uint64_t bits = present_in(self, set, word); bits; bits &= bits - 1) {
+      unsigned seat = word * 64 + (unsigned)__builtin_ctzll(bits);
+      if (seat >= self->settings.seats || !presence_leave(self, set, seat)) continue;
+      if (set != SET_SPINNING) os_doorbell_ring(self->doorbells[seat]);
+      return true;
+    }
+  }
+  return false;
+}
+
+void presence_summon(channel *self) {
+  uint64_t sleepers = 0, dozers = 0;
+  for (unsigned word = 0; word < words_of(self); word++) {
+    sleepers |= present_in(self, SET_ASLEEP, word) | present_in(self, SET_SPARE, word);
+    dozers |= present_in(self, SET_DOZING, word);
+  }
+  /* Without sleepers there is no wake-up to save, so the spinners' busy cache line is left alone.
+   */
+  if (sleepers && (take_from(self, SET_SPINNING) || take_from(self, SET_ASLEEP))) return;
+  if (dozers && presence_awake(self) == 0 && take_from(self, SET_DOZING)) return;
+  if (sleepers) take_from(self, SET_SPARE);
+}
+
+static void ring_if_listening(_Atomic uint32_t *listening, int doorbell) {
+  if (atomic_load(listening) && atomic_exchange(listening, 0)) os_doorbell_ring(doorbell);
+}
+
+void presence_notify_owner(channel *self) {
+  ring_if_listening(&self->memory->owner_listening, self->owner_doorbell);
+}
+
+void presence_notify_worker(channel *self, unsigned seat) {
+  ring_if_listening(&self->memory->seats[seat].listening, self->doorbells[seat]);
+}

@@ -1,0 +1,32 @@
+/* Who is awake, and whose doorbell to ring. A worker that finds the queue empty joins one set,
+ * looks at the queue again, and leaves the set before it claims anything:
+ *
+ *   SET_SPINNING  watching the queue, for some microseconds
+ *   SET_DOZING    back within a fraction of a millisecond by itself
+ *   SET_ASLEEP    waiting for its doorbell, holding no call
+ *   SET_SPARE     waiting likewise, holding calls, with room for more
+ *
+ * For each call that it queues, the owner takes one worker out of a set, so two calls never count
+ * on the same worker. The owner keeps SET_PRESENT: the workers that serve the queue or soon will.
+ */
+#ifndef CHANNEL_PRESENCE_H
+#define CHANNEL_PRESENCE_H
+
+#include "channel/channel.h"
+
+void presence_join(channel *self, seat_set set, unsigned seat);
+/* False if it was not in the set. */
+bool presence_leave(channel *self, seat_set set, unsigned seat);
+bool presence_has(const channel *self, seat_set set, unsigned seat);
+/* Both count only workers that are present. */
+unsigned presence_count(const channel *self, seat_set set);
+unsigned presence_awake(const channel *self);
+
+/* Sees to it that a worker comes for a call that was just queued, if one is free. */
+void presence_summon(channel *self);
+
+/* Ring a doorbell if its side is listening. */
+void presence_notify_owner(channel *self);
+void presence_notify_worker(channel *self, unsigned seat);
+
+#endif

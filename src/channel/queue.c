@@ -1,0 +1,78 @@
+#include "channel/queue.h"
+
+/* An entry is a call's generation and slot, and the lap on which it was written. The lap shows
+ * whether the entry at a head is new, so workers need no tail. Laps count from 1. */
+static uint16_t lap_of(uint64_t position) { return (uint16_t)(position / RING_SIZE + 1); }
+
+static uint64_t entry_for(call_ref call, uint64_t position) {
+  return (uint64_t)call.generation << 32 | (uint64_t)call.slot << 16 | lap_of(position);
+}
+
+static call_ref call_of(uint64_t entry) {
+  return (call_ref){(uint32_t)(entry >> 32), (uint16_t)(entry >> 16 & (SLOTS - 1))};
+}
+
+static void move_head_past(channel_memory *memory, int lane, uint64_t position) {
+  atomic_compare_exchange_strong(&memory->heads[lane], &position, position + 1);
+}
+
+bool queue_has_room(queue_writer *self, int lane) {
+  channel_memory *memory = self->memory;
+  uint64_t tail = self->tails[lane];
+  if (tail - self->seen_heads[lane] < RING_SIZE) return true;
+  uint64_t head = self->seen_heads[lane] = atomic_load(&memory->heads[lane]);
+  if (tail - head < RING_SIZE) return true;
+  /* Recalled calls leave their entries behind, and busy workers do not come to skip them. */
+  call_ref first = call_of(atomic_load(&memory->rings[lane][head % RING_SIZE]));
+  if (atomic_load(&memory->slots[first.slot].state) == slot_state(first.generation, 0, SLOT_QUEUED))
+    return false;
+  move_head_past(memory, lane, head);
+  return tail - head == RING_SIZE;
+}
+
+void queue_push(queue_writer *self, int lane, call_ref call) {
+  uint64_t position = self->tails[lane]++;
+  atomic_store(&self->memory->rings[lane][position % RING_SIZE], entry_for(call, position));
+}
+
+/* Returns the entry at a lane's head, or 0. */
+static uint64_t read_head(const channel_memory *memory, int lane, uint64_t *position) {
+  for (;;) {
+    *position = atomic_load(&memory->heads[lane]);
+    uint64_t entry = atomic_load(&memory->rings[lane][*position % RING_SIZE]);
+    if ((uint16_t)entry == lap_of(*position)) return entry;
+    /* Another lap's entry means an empty lane only if the head has not moved on meanwhile. */
+    if (atomic_load(&memory->heads[lane]) == *position) return 0;
+  }
+}
+
+bool queue_is_empty(const channel_memory *memory) {
+  uint64_t position;
+  for (int lane = 0; lane < LANES; lane++)
+    if (read_head(memory, lane, &position)) return false;
+  return true;
+}
+
+bool queue_peek(const channel_memory *memory, queue_front *front) {
+  uint64_t entries[LANES], positions[LANES];
+  unsigned occupied = 0;
+  /* Lowest first: a call seen in a low lane then never hides an earlier one in a higher lane. */
+  for (int lane = LANES - 1; lane >= 0; lane--) {
+    entries[lane] = read_head(memory, lane, &positions[lane]);
+    if (entries[lane]) occupied |= 1U << lane;
+  }
+  if (!occupied) return false;
+  front->passed = atomic_load_explicit(&memory->passed, memory_order_relaxed);
+  front->lane = lanes_choose(occupied, &front->passed);
+  front->position = positions[front->lane];
+  front->call = call_of(entries[front->lane]);
+  return true;
+}
+
+bool queue_claim(channel_memory *memory, const queue_front *front, unsigned seat) {
+  /* The slot comes first. Dying before the head moves leaves a stale entry, and no lost call. */
+  bool claimed = slot_claim(memory, front->call, seat);
+  move_head_past(memory, front->lane, front->position);
+  if (claimed) atomic_store_explicit(&memory->passed, front->passed, memory_order_relaxed);
+  return claimed;
+}

@@ -1,0 +1,47 @@
+/* Spinning before sleeping, for as long as that pays. Waking a sleeper takes tens of microseconds,
+ * so a side spins if its last wait was shorter than that. A spin that fails anyway suggests that
+ * the other side has no core, and each one doubles the waits that go by before the next try. */
+#ifndef CHANNEL_SPINNER_H
+#define CHANNEL_SPINNER_H
+
+#include "os/os.h"
+
+#define LONGEST_SPIN (50 * MICROSECOND)
+enum { MOST_SKIPPED_SPINS = 256 };
+
+typedef struct {
+  uint64_t waiting_since; /* or 0 */
+  bool last_wait_was_long;
+  unsigned skips, penalty;
+} spinner;
+
+/* Notes that a wait begins, unless one has. True if it is worth a spin. */
+static inline bool spinner_begin(spinner *self, uint64_t now) {
+  if (self->waiting_since) return false;
+  self->waiting_since = now;
+  if (self->skips == 0) return !self->last_wait_was_long;
+  self->skips--;
+  return false;
+}
+
+/* `offered` is when the other side had the work ready, so our own waking does not count. */
+static inline void spinner_end(spinner *self, uint64_t offered) {
+  if (!self->waiting_since) return;
+  self->last_wait_was_long = offered > self->waiting_since + LONGEST_SPIN;
+  self->waiting_since = 0;
+}
+
+/* Spins until `found` holds, or gives up. */
+static inline bool spinner_spin(spinner *self, bool (*found)(void *context), void *context) {
+  for (unsigned round = 1; !found(context); round++) {
+    os_relax();
+    if (round % 16 || os_now() < self->waiting_since + LONGEST_SPIN) continue;
+    self->skips = self->penalty;
+    if (self->penalty < MOST_SKIPPED_SPINS) self->penalty = 2 * self->penalty + 1;
+    return false;
+  }
+  self->penalty -= (self->penalty + 7) / 8;
+  return true;
+}
+
+#endif
