@@ -68,7 +68,8 @@ typedef struct {
 
 typedef struct ol_call ol_call;
 
-/* A task has either `run` or `step`. Both return 0 when done, or what ol_fail returned. */
+/* A task has either `run` or `step`. Both return 0 when done, or what ol_fail returned; any other
+ * number fails the call with OL_ETASK. */
 typedef struct {
   const char *name;
   int (*run)(ol_call *call);

@@ -33,12 +33,14 @@ struct launcher {
   int (*prepare)(launcher *self, uint64_t generation, ol_error *error);
   int (*start)(launcher *self, launch *launch, ol_error *error);
   /* Stops a worker by force. Returns false if that cannot be done; `on_exit` then follows only
-   * when the worker has left by itself. */
+   * when the worker has left by itself. NULL if it can never be done. */
   bool (*kill)(launcher *self, launch *launch);
   /* Forgets a worker that `kill` could not stop, because the pool is closing. No `on_exit`. */
   void (*detach)(launcher *self, launch *launch);
   /* Frees the launcher. No launch is left. */
   void (*close)(launcher *self);
+  /* Optional. No more workers of this generation will be started. */
+  void (*discard)(launcher *self, uint64_t generation);
 };
 
 /* The launcher for the C module or table that `options` names, in its `mode`. */

@@ -13,7 +13,7 @@ typedef struct worker_ticket worker_ticket;
 typedef struct {
   ol_call call;
   uint32_t task;  /* a small number that stands for one name for the pool's whole life */
-  uint32_t index; /* small, unique among the calls held now, and used again */
+  uint32_t index; /* below 32,768, unique among the calls held now, and used again */
   bool streamed;  /* the caller reads partial results */
   void *state;    /* the runtime's own; NULL before the first step */
 } held_call;

@@ -1,0 +1,29 @@
+/* What a run gave: borrowed for one function call, or kept for several calls and the cache. */
+#ifndef ENGINE_OUTCOME_H
+#define ENGINE_OUTCOME_H
+
+#include <offloop.h>
+
+typedef struct {
+  int status;
+  unsigned format;
+  ol_bytes output; /* a NUL follows; a failure's message if the format is OL_FORMAT_TEXT */
+  const char *content_type;
+  ol_worker_id worker;
+  uint64_t started, finished; /* on the owner's clock; 0 if it never ran */
+} outcome;
+
+typedef struct {
+  outcome outcome;
+  size_t references, size;
+} kept_outcome;
+
+/* A failure whose message is `text`, which it borrows. */
+outcome outcome_failure(int status, const char *text);
+
+/* A copy with one reference, or NULL without memory. The other two ignore NULL. */
+kept_outcome *outcome_keep(const outcome *outcome);
+kept_outcome *kept_retain(kept_outcome *kept);
+void kept_release(kept_outcome *kept);
+
+#endif

@@ -1,0 +1,141 @@
+/* A worker that is a process, and the launcher for any command. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "launch/kinds.h"
+#include "launch/watch.h"
+#include "util/error.h"
+#include "worker/ticket.h"
+
+typedef struct {
+  watch watch;
+  launch *launch;
+  int lifeline; /* unless it is what `watch` watches */
+} process;
+
+static size_t count_strings(char *const *strings) {
+  size_t count = 0;
+  while (strings && strings[count]) count++;
+  return count;
+}
+
+static int spawn(launch *launch, const process_command *command, int lifeline) {
+  char *const *inherited = command->envp ? command->envp : environ;
+  size_t count = count_strings(inherited), used = 0;
+  char **envp = calloc(count + 3, sizeof(char *));
+  if (!envp) return -1;
+  const worker_ticket *ticket = launch->ticket;
+  char seat[sizeof TICKET_VARIABLE + 16];
+  snprintf(seat, sizeof seat, TICKET_VARIABLE "=%u", ticket->seat);
+  envp[used++] = seat;
+  if (command->variable) envp[used++] = command->variable;
+  for (size_t i = 0; i < count; i++)
+    if (strncmp(inherited[i], TICKET_VARIABLE "=", sizeof TICKET_VARIABLE) != 0)
+      envp[used++] = inherited[i];
+
+  const channel *channel = ticket->channel;
+  int fds[] = {channel->fd, channel->owner_doorbell, channel->doorbells[ticket->seat], lifeline,
+               command->extra_fd};
+  int fd_count = (int)(sizeof fds / sizeof fds[0]) - (command->extra_fd < 0);
+  pid_t pid = 0;
+  int status = os_spawn(&pid, command->argv, envp, fds, fd_count);
+  launch->pid = pid;
+  free(envp);
+  return status;
+}
+
+/* The group goes first, while the unreaped leader still keeps its number from being used again. */
+static void bury(launch *launch, char *how, size_t size) {
+  os_kill_group((pid_t)launch->pid);
+  os_reap((pid_t)launch->pid, how, size);
+}
+
+static void on_end(watch *watch) {
+  process *self = (process *)watch;
+  char how[64];
+  bury(self->launch, how, sizeof how);
+  if (self->lifeline >= 0) close(self->lifeline);
+  watch_close(watch);
+  self->launch->on_exit(self->launch, how);
+}
+
+/* Without a descriptor for the process, its lifeline tells of its end. That is second best: a
+ * child that the task forked keeps the lifeline open. */
+static int watch_process(process *self, int lifeline) {
+  int fd = os_process_watch((pid_t)self->launch->pid);
+  self->lifeline = fd < 0 ? -1 : lifeline;
+  if (watch_start(&self->watch, self->launch->loop, fd < 0 ? lifeline : fd, on_end) == 0) return 0;
+  int cause = errno;
+  char how[1];
+  bury(self->launch, how, sizeof how);
+  if (fd >= 0) close(fd);
+  errno = cause;
+  return -1;
+}
+
+int process_start(launch *launch, const process_command *command, ol_error *error) {
+  int ends[2] = {-1, -1}, status = 0;
+  process *self = malloc(sizeof *self);
+  if (self) self->launch = launch;
+  if (!self || os_lifeline_create(ends) != 0 || spawn(launch, command, ends[1]) != 0 ||
+      watch_process(self, ends[0]) != 0) {
+    status = error_set(error, OL_ESYSTEM, "cannot start %s: %s", command->argv[0], strerror(errno));
+    if (ends[0] >= 0) close(ends[0]);
+    free(self);
+  }
+  if (ends[1] >= 0) close(ends[1]);
+  return status;
+}
+
+bool process_kill(launcher *self, launch *launch) {
+  (void)self;
+  os_kill_group((pid_t)launch->pid);
+  return true;
+}
+
+typedef struct {
+  launcher base;
+  char **argv, **envp;
+} command_launcher;
+
+/* One block: the pointers, then the text. */
+static char **copy_strings(char *const *strings) {
+  size_t count = count_strings(strings), size = (count + 1) * sizeof(char *);
+  for (size_t i = 0; i < count; i++) size += strlen(strings[i]) + 1;
+  char **copy = malloc(size);
+  if (!copy) return NULL;
+  char *text = (char *)(copy + count + 1);
+  for (size_t i = 0; i < count; i++) text = stpcpy(copy[i] = text, strings[i]) + 1;
+  copy[count] = NULL;
+  return copy;
+}
+
+static int command_start(launcher *base, launch *launch, ol_error *error) {
+  command_launcher *self = (command_launcher *)base;
+  return process_start(launch, &(process_command){self->argv, self->envp, NULL, -1}, error);
+}
+
+static void command_close(launcher *base) {
+  command_launcher *self = (command_launcher *)base;
+  free(self->argv);
+  free(self->envp);
+  free(self);
+}
+
+int launcher_for_command(launcher **result, char *const argv[], char *const envp[]) {
+  command_launcher *self = malloc(sizeof *self);
+  if (!self) return OL_ENOMEM;
+  *self = (command_launcher){
+      .base = {.start = command_start, .kill = process_kill, .close = command_close},
+      .argv = copy_strings(argv),
+      .envp = envp ? copy_strings(envp) : NULL};
+  if (!self->argv || (envp && !self->envp)) {
+    command_close(&self->base);
+    return OL_ENOMEM;
+  }
+  *result = &self->base;
+  return 0;
+}

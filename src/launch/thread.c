@@ -1,0 +1,101 @@
+/* A worker that is a thread. It owns all that it uses, so it may outlive its pool. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "launch/kinds.h"
+#include "launch/watch.h"
+#include "os/os.h"
+#include "util/error.h"
+
+typedef struct {
+  watch watch;
+  launch *launch;
+  pthread_t id;
+} thread;
+
+/* What the new thread owns. */
+typedef struct {
+  worker_ticket *ticket;
+  native_source source;
+  int lifeline;
+  char path[];
+} luggage;
+
+static void drop_luggage(void *argument) {
+  luggage *own = argument;
+  worker_ticket_free(own->ticket);
+  if (own->source.copy >= 0) close(own->source.copy);
+  if (own->lifeline >= 0) {
+    /* A close alone goes unnoticed while a forked child has the descriptor too. */
+    shutdown(own->lifeline, SHUT_RDWR);
+    close(own->lifeline);
+  }
+  free(own);
+}
+
+static luggage *pack(const launch *launch, const native_source *source) {
+  const char *path = source->path ? source->path : "";
+  size_t size = strlen(path) + 1;
+  luggage *own = malloc(sizeof *own + size);
+  if (!own) return NULL;
+  own->source = (native_source){source->table, memcpy(own->path, path, size), -1};
+  own->lifeline = -1;
+  own->ticket = worker_ticket_copy(launch->ticket);
+  if (source->copy >= 0) own->source.copy = fcntl(source->copy, F_DUPFD_CLOEXEC, 0);
+  if (own->ticket && (source->copy < 0 || own->source.copy >= 0)) return own;
+  drop_luggage(own);
+  return NULL;
+}
+
+static void *run(void *argument) {
+  luggage *own = argument;
+  os_name_thread("offloop-worker");
+  /* Also runs if a task calls pthread_exit. */
+  pthread_cleanup_push(drop_luggage, own);
+  worker_ticket *ticket = own->ticket;
+  own->ticket = NULL;
+  native_serve(ticket, &own->source);
+  pthread_cleanup_pop(1);
+  return NULL;
+}
+
+static void on_end(watch *watch) {
+  thread *self = (thread *)watch;
+  pthread_join(self->id, NULL);
+  watch_close(watch);
+  self->launch->on_exit(self->launch, "ended its thread");
+}
+
+int thread_start(launch *launch, const native_source *source, ol_error *error) {
+  int ends[2] = {-1, -1};
+  bool watching = false;
+  thread *self = malloc(sizeof *self);
+  luggage *own = self ? pack(launch, source) : NULL;
+  if (own && os_lifeline_create(ends) == 0) {
+    own->lifeline = ends[1];
+    self->launch = launch;
+    launch->data = self;
+    watching = watch_start(&self->watch, launch->loop, ends[0], on_end) == 0;
+    if (watching && os_thread_start(&self->id, run, own) == 0) return 0;
+  }
+  int status = error_from_errno(error, "start a thread");
+  if (own) drop_luggage(own);
+  if (watching) {
+    watch_close(&self->watch);
+  } else {
+    if (ends[0] >= 0) close(ends[0]);
+    free(self);
+  }
+  return status;
+}
+
+void thread_detach(launcher *base, launch *launch) {
+  (void)base;
+  thread *self = launch->data;
+  pthread_detach(self->id);
+  watch_close(&self->watch);
+}

@@ -1,0 +1,215 @@
+#include "worker/native.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/error.h"
+#include "util/hash.h"
+#include "worker/state.h"
+
+struct native {
+  worker *worker;
+  void *library;
+  const ol_module *module; /* set once its set-up has succeeded */
+  void *state;
+  ol_task *tasks; /* the module's, widened to today's struct */
+  size_t task_count;
+  const ol_task **by_number;
+  size_t numbers;
+};
+
+static task_declaration declaration_of(const ol_task *task) {
+  return (task_declaration){.flags = task->flags & (OL_COALESCE | OL_CACHE),
+                            .sliced = task->step,
+                            .timeout = task->timeout,
+                            .concurrency = task->concurrency};
+}
+
+static const ol_task *task_named(const native *self, const char *name) {
+  for (size_t i = 0; i < self->task_count; i++)
+    if (strcmp(self->tasks[i].name, name) == 0) return &self->tasks[i];
+  return NULL;
+}
+
+static const ol_task *task_numbered(native *self, uint32_t number) {
+  if (number < self->numbers && self->by_number[number]) return self->by_number[number];
+  const ol_task *task = task_named(self, worker_task_name(self->worker, number).data);
+  if (number >= self->numbers) {
+    size_t numbers = 2 * (size_t)number + 8;
+    const ol_task **grown = realloc(self->by_number, numbers * sizeof(ol_task *));
+    if (!grown) return task;
+    memset(grown + self->numbers, 0, (numbers - self->numbers) * sizeof(ol_task *));
+    self->by_number = grown;
+    self->numbers = numbers;
+  }
+  return self->by_number[number] = task;
+}
+
+/* A task may return any number, but only some statuses are its to give. */
+static void finish(native *self, held_call *call, int returned) {
+  int failure = held_of(call)->failure;
+  if (returned != 0 && !failure)
+    failure = ol_fail(&call->call, OL_ETASK, "task \"%s\" returned %d without a message",
+                      (const char *)worker_task_name(self->worker, call->task).data, returned);
+  bool its_own =
+      failure == 0 || failure == OL_EINPUT || failure == OL_ETOOBIG || failure == OL_ENOMEM;
+  if (failure) ol_set_format(&call->call, OL_FORMAT_TEXT);
+  worker_finish(self->worker, call, its_own ? failure : OL_ETASK);
+}
+
+static void end_sliced(native *self, held_call *call, int returned) {
+  const ol_task *task = task_numbered(self, call->task);
+  if (task->cleanup) task->cleanup(&call->call, call->state);
+  free(call->state);
+  finish(self, call, returned);
+}
+
+static step_result step(void *context, held_call *call) {
+  native *self = context;
+  const ol_task *task = task_numbered(self, call->task);
+  if (!task) {
+    worker_finish(self->worker, call, OL_ENOTASK);
+    return STEP_DONE;
+  }
+  if (!call->state) {
+    task_declaration declaration = declaration_of(task);
+    if (!worker_admit(self->worker, call, &declaration)) return STEP_DONE;
+    call->call.worker_state = self->state;
+    if (task->run) {
+      finish(self, call, task->run(&call->call));
+      return STEP_DONE;
+    }
+    call->state = calloc(1, task->state_size ? task->state_size : 1);
+    if (!call->state) {
+      worker_finish(self->worker, call, OL_ENOMEM);
+      return STEP_DONE;
+    }
+  }
+  int returned = task->step(&call->call, call->state);
+  if (returned == OL_AGAIN) return STEP_AGAIN;
+  end_sliced(self, call, returned);
+  return STEP_DONE;
+}
+
+static void cancel(void *context, held_call *call) { end_sliced(context, call, 0); }
+
+static const worker_runtime runtime = {step, cancel};
+
+static int find_module(native *self, const native_source *source, const ol_module **module,
+                       ol_error *error) {
+  *module = source->table;
+  if (!*module) {
+    self->library = os_code_load(source->path, source->copy, error->message, sizeof error->message);
+    if (!self->library) return OL_EMODULE;
+    *module = dlsym(self->library, "offloop_module");
+    if (!*module)
+      return error_set(error, OL_EMODULE, "it has no tasks; declare them with OL_MODULE");
+  }
+  if ((*module)->abi_version == OL_ABI_VERSION) return 0;
+  return error_set(error, OL_EMODULE,
+                   "it has ABI version %u, not %d; compile it with this offloop's headers",
+                   (*module)->abi_version, OL_ABI_VERSION);
+}
+
+static int read_tasks(native *self, const ol_module *module, ol_error *error) {
+  self->tasks = calloc(module->task_count + 1, sizeof(ol_task));
+  if (!self->tasks) return error_set(error, OL_ENOMEM, "out of memory");
+  size_t known = module->task_size < sizeof(ol_task) ? module->task_size : sizeof(ol_task);
+  for (size_t i = 0; i < module->task_count; self->task_count = ++i) {
+    ol_task *task = &self->tasks[i];
+    memcpy(task, (const char *)module->tasks + i * module->task_size, known);
+    if (!task->name || !*task->name)
+      return error_set(error, OL_EMODULE, "its task number %zu has no name", i + 1);
+    if (task_named(self, task->name))
+      return error_set(error, OL_EMODULE, "it has two tasks named \"%s\"", task->name);
+    if (!task->run == !task->step)
+      return error_set(error, OL_EMODULE, "its task \"%s\" needs either .run or .step", task->name);
+  }
+  return 0;
+}
+
+static int set_up(native *self, const ol_module *module, ol_error *error) {
+  held call = {.public.call = {.methods = &call_methods, .input = worker_data(self->worker)},
+               .worker = self->worker};
+  int returned = module->setup ? module->setup(&call.public.call, &self->state) : 0;
+  output *said = &call.output;
+  if (call.failure)
+    error_set(error, 0, "its set-up failed: %.*s", (int)said->size,
+              said->block ? said->block : said->small);
+  else if (returned)
+    error_set(error, 0, "its set-up returned %d", returned);
+  else
+    self->module = module;
+  output_clear(self->worker, said);
+  free(call.content_type);
+  return self->module ? 0 : OL_EMODULE;
+}
+
+static int load(native *self, const native_source *source, ol_error *error) {
+  const ol_module *module;
+  int status = find_module(self, source, &module, error);
+  if (status == 0) status = read_tasks(self, module, error);
+  if (status == 0) status = set_up(self, module, error);
+  for (size_t i = 0; status == 0 && i < self->task_count; i++) {
+    task_declaration declaration = declaration_of(&self->tasks[i]);
+    status = worker_declare(self->worker, self->tasks[i].name, &declaration);
+    if (status) error_set(error, status, "%s", ol_strerror(status));
+  }
+  return status;
+}
+
+native *native_open(worker_ticket *ticket, const native_source *source) {
+  native *self = calloc(1, sizeof *self);
+  if (!self) {
+    worker_ticket_free(ticket);
+    return NULL;
+  }
+  self->worker = worker_attach(ticket, &runtime, self);
+  if (!self->worker) {
+    free(self);
+    return NULL;
+  }
+  ol_error cause, whole;
+  if (load(self, source, &cause) == 0) {
+    worker_ready(self->worker);
+  } else {
+    error_set(&whole, 0, "cannot load %s: %s", source->table ? "the linked table" : source->path,
+              cause.message);
+    worker_load_failed(self->worker, OL_FORMAT_TEXT,
+                       (ol_bytes){whole.message, strlen(whole.message)});
+  }
+  return self;
+}
+
+worker *native_worker(const native *self) { return self->worker; }
+
+void native_close(native *self) {
+  if (self->module && self->module->teardown) self->module->teardown(self->state);
+  if (self->library) dlclose(self->library);
+  worker_detach(self->worker);
+  free(self->by_number);
+  free(self->tasks);
+  free(self);
+}
+
+bool native_serve(worker_ticket *ticket, const native_source *source) {
+  native *self = native_open(ticket, source);
+  if (!self) return false;
+  worker_serve(self->worker);
+  native_close(self);
+  return true;
+}
+
+static uint64_t hash_after(uint64_t hash, const char *text) {
+  return text ? hash_bytes((hash_key){hash, 0}, text, strlen(text)) : hash;
+}
+
+void native_table_id(const ol_module *table, char id[TABLE_ID_SIZE]) {
+  uint64_t hash = hash_after(0, table->name);
+  for (size_t i = 0; i < table->task_count; i++)
+    hash = hash_after(hash,
+                      ((const ol_task *)((const char *)table->tasks + i * table->task_size))->name);
+  snprintf(id, TABLE_ID_SIZE, "%016" PRIx64, hash);
+}

@@ -1,0 +1,21 @@
+/* The entry of a worker process that runs the user's own program, for a linked table. */
+#include <offloop.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "os/os.h"
+#include "worker/native.h"
+
+void ol_worker_main(ol_module *table) {
+  table->has_worker_main = true;
+  const char *wanted = getenv(TABLE_VARIABLE);
+  char id[TABLE_ID_SIZE];
+  native_table_id(table, id);
+  if (!wanted || strcmp(wanted, id) != 0) return;
+  unsetenv(TABLE_VARIABLE);
+  os_name_thread("offloop-worker");
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  worker_ticket *ticket = worker_ticket_from_environment();
+  exit(ticket && native_serve(ticket, &(native_source){.table = table}) ? 0 : 1);
+}

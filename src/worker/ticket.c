@@ -1,0 +1,33 @@
+#include "worker/ticket.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+worker_ticket *worker_ticket_copy(const worker_ticket *ticket) {
+  worker_ticket *copy = malloc(sizeof *copy);
+  if (copy) *copy = (worker_ticket){channel_retain(ticket->channel), ticket->seat};
+  return copy;
+}
+
+worker_ticket *worker_ticket_from_environment(void) {
+  const char *text = getenv(TICKET_VARIABLE);
+  if (!text) return NULL;
+  unsigned seat = (unsigned)strtoul(text, NULL, 10);
+  unsetenv(TICKET_VARIABLE);
+  for (int fd = TICKET_MEMORY_FD; fd <= TICKET_LIFELINE_FD; fd++)
+    if (fcntl(fd, F_SETFD, FD_CLOEXEC) != 0) return NULL;
+  channel *joined =
+      channel_join(TICKET_MEMORY_FD, TICKET_OWNER_DOORBELL_FD, seat, TICKET_DOORBELL_FD);
+  if (!joined) return NULL;
+  worker_ticket *ticket = NULL;
+  if (os_die_with(TICKET_LIFELINE_FD) == 0)
+    ticket = worker_ticket_copy(&(worker_ticket){joined, seat});
+  channel_release(joined);
+  return ticket;
+}
+
+void worker_ticket_free(worker_ticket *ticket) {
+  if (!ticket) return;
+  channel_release(ticket->channel);
+  free(ticket);
+}
