@@ -1,0 +1,56 @@
+# A front for CMake. `make test`, `make lint` and `make bench` take ONLY=area.
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+export CMAKE_GENERATOR ?= $(if $(shell command -v ninja),Ninja,Unix Makefiles)
+MAKEFLAGS += --no-print-directory
+
+suffix := $(if $(ONLY),-$(ONLY))
+
+.NOTPARALLEL:
+.PHONY: all configure run test lint format bench install clean
+.PHONY: need-build need-test need-lint need-bench
+
+all: configure
+	cmake --build build
+
+configure: need-build
+	@cmake -S . -B build --log-level=WARNING $(CMAKE_FLAGS)
+
+run: all
+	build/offloop serve build/examples/fibo.so --input-header fibo --fallback 'hello world'
+
+test: need-test node_modules/.package-lock.json all
+	cmake --build build --target tests$(suffix)
+	@cmake -S . -B build/asan --log-level=WARNING -DOFFLOOP_SANITIZE=address,undefined
+	cmake --build build/asan --target c-tests$(suffix)
+	@cmake -S . -B build/tsan --log-level=WARNING -DOFFLOOP_SANITIZE=thread
+	cmake --build build/tsan --target c-tests$(suffix)
+	@node tests/run.mjs $(ONLY)
+
+lint: need-lint node_modules/.package-lock.json configure
+	@scripts/lint.sh check $(ONLY)
+
+format: need-lint node_modules/.package-lock.json
+	@scripts/lint.sh format $(ONLY)
+
+bench: need-bench node_modules/.package-lock.json bench/node_modules/.package-lock.json all
+	cmake --build build --target benchmarks
+	@node bench/run.mjs $(ONLY)
+
+install: need-build
+	@cmake -S . -B build --log-level=WARNING -DCMAKE_INSTALL_PREFIX='$(abspath $(PREFIX))' $(CMAKE_FLAGS)
+	cmake --build build
+	cmake --install build
+
+clean:
+	rm -rf build
+
+need-build need-test need-lint need-bench: need-%:
+	@scripts/install-packages.sh $*
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+
+bench/node_modules/.package-lock.json: bench/package-lock.json
+	cd bench && npm ci --ignore-scripts --no-audit --no-fund

@@ -1,0 +1,68 @@
+#!/bin/sh
+# Usage: install-packages.sh build|test|lint|bench
+# Installs the Debian packages that a goal needs and the machine lacks. Every goal needs
+# packages/AREA.txt; all but `build` also need packages/AREA.GOAL.txt.
+set -eu
+goal=$1
+cd "$(dirname "$0")/packages"
+
+has() { command -v "$1" >/dev/null 2>&1; }
+
+wanted() {
+  for list in *.txt; do
+    case $list in
+    *."$goal".txt) ;;
+    *.*.txt) continue ;;
+    esac
+    sed 's/#.*//' "$list"
+  done | sort -u
+}
+
+installed() {
+  # Debian's Node packages would shadow or replace a Node that came from elsewhere.
+  case $1 in
+  nodejs) has node && return ;;
+  npm) has npm && return ;;
+  libnode-dev) has node && [ -e "$(node -p 'path.join(process.execPath, "../../include/node")')" ] &&
+    return ;;
+  esac
+  dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+as_root() {
+  [ "$(id -u)" = 0 ] || set -- sudo "$@"
+  echo "+ $*"
+  "$@"
+}
+
+if ! has apt-get || ! has dpkg-query; then
+  echo "If something is missing, install your system's counterparts of these Debian packages:"
+  wanted | xargs echo ' '
+  exit 0
+fi
+
+missing=
+for package in $(wanted); do installed "$package" || missing="$missing $package"; done
+[ -n "$missing" ] || exit 0
+
+if [ "${OFFLOOP_NO_INSTALL:-}" ] || { [ "$(id -u)" != 0 ] && ! has sudo; }; then
+  echo "Packages are missing. As root, run: apt-get install$missing" >&2
+  exit 0
+fi
+
+# Tests and benchmarks start servers of their own, so keep Debian from starting the services.
+policy=/usr/sbin/policy-rc.d
+case $missing in
+*nginx* | *redis-server* | *valkey-server*)
+  if [ ! -e $policy ]; then
+    trap 'as_root rm -f $policy' EXIT
+    trap 'exit 1' INT TERM HUP
+    as_root install -m 755 ../no-services.sh $policy
+  fi
+  ;;
+esac
+
+as_root apt-get update -qq || echo "Going on with the package lists as they are." >&2
+# shellcheck disable=SC2086
+as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 \
+  install -y --no-install-recommends $missing
