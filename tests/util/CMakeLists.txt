@@ -1,0 +1,3 @@
+foreach(part containers cpus histogram)
+  offloop_test(${part}_test)
+endforeach()
