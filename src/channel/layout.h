@@ -50,7 +50,8 @@ typedef enum {
 enum {
   CALL_MARKED = 1,   /* queued before the owner knew the task's declaration */
   CALL_STREAMED = 2, /* partial results are wanted */
-  CALL_OPENING = 4   /* runs alone, before the worker's first ordinary call */
+  CALL_SHARED = 4,   /* other calls, or the cache, may get the result too */
+  CALL_OPENING = 8   /* runs alone, before the worker's first ordinary call */
 };
 
 /* One call. The owner fills it while it is free; a worker reads it after claiming it. */
@@ -94,7 +95,7 @@ typedef struct {
   uint16_t slot;
 } call_ref;
 
-typedef struct __attribute__((packed, aligned(4))) {
+typedef struct __attribute__((packed, aligned(4))) message {
   uint8_t type, format;
   int8_t status;
   uint8_t type_size; /* of the content type, which follows the payload's NUL */
@@ -156,6 +157,8 @@ typedef struct {
   channel_settings settings;
   /* The owner changes it at a reload. Only workers of this generation claim from the rings. */
   _Atomic uint64_t generation;
+  /* See presence_note_depth. Relaxed: it only chooses how to wait. */
+  _Atomic bool deep;
   /* Set by the owner before its loop waits; cleared by whoever rings, or by itself. */
   alignas(CACHE_LINE) _Atomic uint32_t owner_listening;
   alignas(CACHE_LINE) _Atomic uint64_t resting[SEAT_WORDS][SET_SPINNING];

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/os.h"
+
 void mailbox_reclaim(mailbox_sender *self) {
   mailbox *ring = &self->ring;
   uint64_t consumed = atomic_load_explicit(ring->consumed, memory_order_acquire);
@@ -25,6 +27,8 @@ static bool has_cells(mailbox_sender *self, size_t count) {
 static void publish(mailbox *ring, const message *message) {
   mailbox_cell *cell = &ring->cells[ring->position & ring->mask];
   cell->body = *message;
+  /* The receiver polls the next cell, but not yet the ones after it. */
+  os_prefetch_to_write(&ring->cells[(ring->position + 3) & ring->mask]);
   atomic_store(&cell->stamp, stamp_for(ring->position++));
 }
 

@@ -43,6 +43,11 @@ static inline bool mailbox_receive(mailbox *self, message *message) {
   return true;
 }
 
+/* The next message in place, or NULL. Good only as a hint for prefetching. */
+static inline const message *mailbox_next(const mailbox *self) {
+  return mailbox_has_message(self) ? &self->cells[self->position & self->mask].body : NULL;
+}
+
 /* Lets the sender reuse the cells and payloads of all that was received. */
 static inline void mailbox_consume(mailbox *self) {
   atomic_store_explicit(self->consumed, self->position, memory_order_release);

@@ -63,6 +63,10 @@ static bool take_from(channel *self, seat_set set) {
   return false;
 }
 
+bool presence_rouse(channel *self) {
+  return presence_awake(self) == 0 && take_from(self, SET_DOZING);
+}
+
 void presence_summon(channel *self) {
   uint64_t sleepers = 0, dozers = 0;
   for (unsigned word = 0; word < words_of(self); word++) {
@@ -72,7 +76,7 @@ void presence_summon(channel *self) {
   /* Without sleepers there is no wake-up to save, so the spinners' busy cache line is left alone.
    */
   if (sleepers && (take_from(self, SET_SPINNING) || take_from(self, SET_ASLEEP))) return;
-  if (dozers && presence_awake(self) == 0 && take_from(self, SET_DOZING)) return;
+  if (dozers && !presence_is_deep(self) && presence_rouse(self)) return;
   if (sleepers) take_from(self, SET_SPARE);
 }
 

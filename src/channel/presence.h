@@ -22,6 +22,20 @@ bool presence_has(const channel *self, seat_set set, unsigned seat);
 unsigned presence_count(const channel *self, seat_set set);
 unsigned presence_awake(const channel *self);
 
+/* With many calls in flight nobody waits for any single one, so it pays to let tiny calls gather. A
+ * worker that shares the owner's core would otherwise be woken for each. The owner says when. */
+static inline bool presence_is_deep(const channel *self) {
+  return atomic_load_explicit(&self->memory->deep, memory_order_relaxed);
+}
+static inline void presence_note_depth(channel *self, uint64_t in_flight) {
+  enum { SHALLOW = 16, DEEP = 32 };
+  bool deep = presence_is_deep(self);
+  if (deep ? in_flight < SHALLOW : in_flight >= DEEP)
+    atomic_store_explicit(&self->memory->deep, !deep, memory_order_relaxed);
+}
+
+/* Wakes a dozing worker if no worker is awake. */
+bool presence_rouse(channel *self);
 /* Sees to it that a worker comes for a call that was just queued, if one is free. */
 void presence_summon(channel *self);
 

@@ -1,5 +1,7 @@
 #include "channel/queue.h"
 
+#include "os/os.h"
+
 /* An entry is a call's generation and slot, and the lap on which it was written. The lap shows
  * whether the entry at a head is new, so workers need no tail. Laps count from 1. */
 static uint16_t lap_of(uint64_t position) { return (uint16_t)(position / RING_SIZE + 1); }
@@ -71,6 +73,9 @@ bool queue_peek(const channel_memory *memory, queue_front *front) {
 
 bool queue_claim(channel_memory *memory, const queue_front *front, unsigned seat) {
   /* The slot comes first. Dying before the head moves leaves a stale entry, and no lost call. */
+  uint64_t after = front->position + 1;
+  uint64_t next = atomic_load(&memory->rings[front->lane][after % RING_SIZE]);
+  if ((uint16_t)next == lap_of(after)) os_prefetch_to_write(&memory->slots[call_of(next).slot]);
   bool claimed = slot_claim(memory, front->call, seat);
   move_head_past(memory, front->lane, front->position);
   if (claimed) atomic_store_explicit(&memory->passed, front->passed, memory_order_relaxed);

@@ -21,6 +21,7 @@ typedef struct {
   uint16_t task_number;
   uint8_t format, lane;
   bool marked;   /* the task's declaration is unknown, so a worker may return the run */
+  bool shared;   /* other calls, or the cache, may get its result too */
   bool streamed; /* partial results are wanted */
   bool paused;   /* and should be held back for now */
   alignas(max_align_t) char own[]; /* `run_size` bytes for the backend, zeroed */

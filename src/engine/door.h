@@ -41,5 +41,7 @@ ol_worker_id pool_free_worker(ol_pool *pool);
 
 /* How many runs are past what the workers can hold at once, which is what `max_queue` limits. */
 uint64_t pool_backlog(ol_pool *pool);
+/* Fails the calls of those runs, the newest first, with OL_ECLOSED. */
+void pool_drop_backlog(ol_pool *pool);
 
 #endif

@@ -37,6 +37,7 @@ int run_new(ol_pool *pool, call *call, const ol_request *request, engine_run **r
 
 void run_send(ol_pool *pool, engine_run *self) {
   self->place = RUN_SENT;
+  public_of(self)->shared = self->entry || self->calls.next != self->calls.previous;
   if (!public_of(self)->worker) self->task->active++;
   pool->door.backend->send(pool->door.backend, public_of(self));
 }
@@ -192,4 +193,21 @@ void runs_fail(ol_pool *pool, const outcome *failure, bool started_too) {
     run_abandon(pool, self, 0);
   }
   kept_release(kept);
+}
+
+void pool_drop_backlog(ol_pool *pool) {
+  outcome closed = outcome_failure(OL_ECLOSED, "the pool is closing");
+  kept_outcome *kept = outcome_keep(&closed);
+  uint64_t capacity = pool->door.backend->capacity(pool->door.backend, true);
+  for (list *link = pool->runs.previous, *earlier; link != &pool->runs; link = earlier) {
+    earlier = link->previous;
+    engine_run *self = CONTAINER_OF(link, engine_run, in_pool);
+    bool has_place = self->place != RUN_GATED && pool->live_runs - pool->gated_runs <= capacity;
+    if (has_place || public_of(self)->worker || list_empty(&self->calls) || !run_recall(pool, self))
+      continue;
+    decide_calls(pool, self, OL_ECLOSED, kept);
+    run_free(pool, self);
+  }
+  kept_release(kept);
+  loop_update(pool);
 }

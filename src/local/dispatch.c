@@ -34,7 +34,9 @@ static call_ref take_slot(local *self, run *run) {
     self->first_free = record->next_free;
   }
   record->run = run;
-  return (call_ref){++record->generation, (uint16_t)index};
+  /* Never 0, so that no entry of a ring is all zeros. */
+  if (++record->generation == 0) record->generation = 1;
+  return (call_ref){record->generation, (uint16_t)index};
 }
 
 static call_ref fill_slot(local *self, run *run) {
@@ -47,7 +49,7 @@ static call_ref fill_slot(local *self, run *run) {
   slot->task = run->task_number;
   slot->format = run->format;
   slot->flags = (uint8_t)((run->marked ? CALL_MARKED : 0) | (run->streamed ? CALL_STREAMED : 0) |
-                          (own->opening ? CALL_OPENING : 0));
+                          (run->shared ? CALL_SHARED : 0) | (own->opening ? CALL_OPENING : 0));
   if (run->input.size < INLINE_BYTES)
     memcpy(slot->input.bytes, own->small, INLINE_BYTES);
   else
@@ -66,6 +68,7 @@ static bool channel_has_room(const local *self) {
 static void enqueue(local *self, run *run) {
   self->queued_in_channel++;
   queue_push(&self->queue, run->lane, fill_slot(self, run));
+  presence_note_depth(self->channel, self->sent);
   presence_summon(self->channel);
 }
 

@@ -151,6 +151,9 @@ static bool read_from(local *self, member *sender, uint64_t deadline) {
   bool in_time = true;
   unsigned count = 0;
   while (in_time && count < MESSAGES_IN_A_ROW && mailbox_receive(&sender->outbox, &message)) {
+    /* A callback's next call gets the slot that its last one frees. */
+    const struct message *next = mailbox_next(&sender->outbox);
+    os_prefetch_to_write(&self->memory->slots[(next ? next : &message)->slot % SLOTS]);
     if (!handle(self, sender, &message)) sender->is_garbled = true;
     if (++count % MESSAGES_PER_CLOCK_READING == 0) in_time = os_now() < deadline;
   }
@@ -191,7 +194,10 @@ bool replies_poll(backend *base, uint64_t deadline) {
 
 bool replies_linger(backend *base, uint64_t now) {
   local *self = local_of(base);
+  presence_note_depth(self->channel, self->sent);
   if (has_news(self)) return true;
+  if (presence_is_deep(self->channel) && !queue_is_empty(self->memory))
+    presence_rouse(self->channel);
   return self->sent > 0 && !self->launcher->shares_loop && spinner_begin(&self->spinner, now) &&
          presence_awake(self->channel) < self->settings->cpus &&
          spinner_spin(&self->spinner, has_news, self);

@@ -30,6 +30,15 @@ static inline void os_relax(void) {
 #endif
 }
 
+/* Starts to fetch a cache line that another core has, and that this one is about to write. */
+static inline void os_prefetch_to_write(const void *address) {
+#if defined(__x86_64__)
+  __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 /* doorbell.c */
 
 int os_doorbell_create(void);

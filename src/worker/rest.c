@@ -5,6 +5,7 @@
 /* Below this, a call costs less than waking a worker for it. */
 #define TINY_RUN (5 * MICROSECOND)
 #define DOZE (400 * MICROSECOND)
+#define GATHERING (8 * MICROSECOND)
 enum { LONGEST_DOZE_FACTOR = 5 };
 
 static bool has_work(void *context) {
@@ -34,20 +35,24 @@ static bool spin(worker *self, uint64_t now) {
   if (!spinner_begin(&self->spinner, now) || presence_awake(self->channel) >= self->settings->cpus)
     return false;
   presence_join(self->channel, SET_SPINNING, self->index);
+  /* Taking calls as they come would pull each cache line from the owner while it writes there. */
+  if (self->typical_run < TINY_RUN && presence_is_deep(self->channel))
+    while (os_now() < now + GATHERING) os_relax();
   bool found = spinner_spin(&self->spinner, has_work, self);
   presence_leave(self->channel, SET_SPINNING, self->index);
   if (found) spinner_end(&self->spinner, now);
   return found;
 }
 
-/* While one worker keeps up with a stream of tiny calls, waking another for each would cost the
+/* In a stream of tiny calls, waking a worker for each would cost the
  * owner more than the calls do. A dozing worker is left alone, and comes to look by itself. */
 static bool doze(worker *self) {
-  if (self->has_dozed || self->typical_run >= TINY_RUN || presence_awake(self->channel) < 2)
+  if (self->has_dozed || self->typical_run >= TINY_RUN ||
+      (!presence_is_deep(self->channel) && presence_awake(self->channel) < 2))
     return false;
-  self->has_dozed = true;
   unsigned factor = presence_count(self->channel, SET_DOZING) + 1;
-  if (listen_in(self, SET_DOZING))
+  self->has_dozed = listen_in(self, SET_DOZING);
+  if (self->has_dozed)
     os_wait_readable(worker_doorbell(self),
                      DOZE * (factor < LONGEST_DOZE_FACTOR ? factor : LONGEST_DOZE_FACTOR));
   end_rest(self);

@@ -15,6 +15,7 @@ typedef struct {
   uint32_t task;  /* a small number that stands for one name for the pool's whole life */
   uint32_t index; /* below 32,768, unique among the calls held now, and used again */
   bool streamed;  /* the caller reads partial results */
+  bool shared;    /* other calls, or the cache, may get the result too */
   void *state;    /* the runtime's own; NULL before the first step */
 } held_call;
 
