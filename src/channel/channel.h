@@ -43,6 +43,6 @@ void channel_discard(channel *self, unsigned arena, uint64_t offset, uint64_t si
 /* Makes a seat ready for a new worker. Returns -1 and sets errno on failure. */
 int channel_open_seat(channel *self, unsigned seat, uint64_t generation);
 /* Gives back all that a worker, now gone, has left behind. */
-void channel_clear_seat(channel *self, unsigned seat);
+void channel_clear_seat(channel *self, unsigned index);
 
 #endif

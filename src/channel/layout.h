@@ -97,7 +97,7 @@ typedef struct {
 
 typedef struct __attribute__((packed, aligned(4))) message {
   uint8_t type, format;
-  int8_t status;
+  uint8_t status;    /* negated */
   uint8_t type_size; /* of the content type, which follows the payload's NUL */
   uint16_t slot;
   uint16_t generation; /* its low bits */

@@ -27,6 +27,7 @@ bool admission_has_room(ol_pool *pool, const task *task, size_t input_size) {
 }
 
 uint64_t pool_backlog(ol_pool *pool) {
+  if (pool->live_runs == 0) return 0;
   uint64_t capacity = pool->door.backend->capacity(pool->door.backend, true);
   uint64_t beyond = pool->live_runs > capacity ? pool->live_runs - capacity : 0;
   return beyond > pool->gated_runs ? beyond : pool->gated_runs;
@@ -156,12 +157,10 @@ static void accept_call(ol_pool *pool, call *call, ol_id *id) {
 
 static void dispatch(ol_pool *pool, engine_run *run, bool known) {
   task *task = run->task;
-  if (public_of(run)->worker) {
+  if (public_of(run)->worker || (known && !needs_admission(task) && !lanes_occupied(&task->gate))) {
     run_send(pool, run);
   } else if (known && list_empty(&task->marked)) {
     gate_or_send(pool, run);
-  } else if (known && !needs_admission(task)) {
-    run_send(pool, run);
   } else {
     list_append(&task->marked, &run->in_marked);
     public_of(run)->marked = !known;

@@ -32,7 +32,7 @@ typedef struct {
   void (*on_note)(ol_worker_id worker, unsigned format, ol_bytes note, void *context);
 } door_parts;
 
-int pool_create_for_door(ol_pool **pool, struct uv_loop_s *loop, const ol_pool_options *options,
+int pool_create_for_door(ol_pool **result, struct uv_loop_s *loop, const ol_pool_options *options,
                          const door_parts *parts);
 
 /* A worker, perhaps started just now, that would take a call directed at it at once and without

@@ -123,10 +123,10 @@ static void decide_calls(ol_pool *pool, engine_run *self, int status, kept_outco
   LIST_EACH (link, &self->calls) call_decide(pool, CONTAINER_OF(link, call, link), status, outcome);
 }
 
-void run_finished(ol_pool *pool, run *public, const outcome *outcome) {
-  engine_run *self = engine_of(public);
+void run_finished(ol_pool *pool, run *run, const outcome *outcome) {
+  engine_run *self = engine_of(run);
   if (outcome->finished > pool->horizon) pool->horizon = outcome->finished;
-  stats_record_run(pool, self->task, public->submitted, outcome);
+  stats_record_run(pool, self->task, run->submitted, outcome);
   if (!receive(pool, self)) return;
 
   bool stores = self->entry && self->stores && outcome->status == 0 &&
@@ -143,14 +143,14 @@ void run_finished(ol_pool *pool, run *public, const outcome *outcome) {
   if (only) call_deliver(pool, only, outcome);
 }
 
-void run_emitted(ol_pool *pool, run *public, const outcome *partial) {
-  engine_run *self = engine_of(public);
+void run_emitted(ol_pool *pool, run *run, const outcome *partial) {
+  engine_run *self = engine_of(run);
   self->has_emitted = true;
   if (!list_empty(&self->calls)) call_deliver_partial(pool, first_call(self), partial);
 }
 
-void run_lost(ol_pool *pool, run *public, const outcome *failure) {
-  engine_run *self = engine_of(public);
+void run_lost(ol_pool *pool, run *run, const outcome *failure) {
+  engine_run *self = engine_of(run);
   if (!receive(pool, self)) return;
   /* Running a stream again would repeat what its reader has already had. */
   bool may_retry = failure->status == OL_EWORKERDIED && !self->has_emitted;
@@ -172,8 +172,8 @@ void run_lost(ol_pool *pool, run *public, const outcome *failure) {
   run_send(pool, self);
 }
 
-void run_returned(ol_pool *pool, run *public) {
-  engine_run *self = engine_of(public);
+void run_returned(ol_pool *pool, run *run) {
+  engine_run *self = engine_of(run);
   if (!receive(pool, self)) return;
   if (list_empty(&self->in_marked)) list_append(&self->task->marked, &self->in_marked);
   admission_stir(pool, self->task);
@@ -196,6 +196,7 @@ void runs_fail(ol_pool *pool, const outcome *failure, bool started_too) {
 }
 
 void pool_drop_backlog(ol_pool *pool) {
+  if (pool->live_runs == 0) return;
   outcome closed = outcome_failure(OL_ECLOSED, "the pool is closing");
   kept_outcome *kept = outcome_keep(&closed);
   uint64_t capacity = pool->door.backend->capacity(pool->door.backend, true);

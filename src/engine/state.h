@@ -176,26 +176,26 @@ task *task_find(ol_pool *pool, const char *name);
 /* Finds or adds. Returns 0, OL_ENOMEM or OL_ETOOBIG. */
 int task_intern(ol_pool *pool, const char *name, task **result);
 task *task_stray(const char *name);
-void task_free(task *task);
+void task_free(task *self);
 /* Whether the owner knows all that admission needs. */
-bool task_is_known(const ol_pool *pool, const task *task);
-void task_describe_missing(const ol_pool *pool, const task *task, char *text, size_t size);
+bool task_is_known(const ol_pool *pool, const task *self);
+void task_describe_missing(const ol_pool *pool, const task *missing, char *text, size_t size);
 
 /* call.c */
 
 /* `task` is NULL for a notice. The call is pending from here, and must end in call_discard, or wait
  * or be decided. */
 call *call_new(ol_pool *pool, task *task, const ol_request *request);
-void call_discard(ol_pool *pool, call *call);
+void call_discard(ol_pool *pool, call *self);
 /* Sets the deadline, anew if the task's declaration has arrived since. */
-void call_apply_timeout(ol_pool *pool, call *call);
-void call_wait_for(call *call, engine_run *run);
+void call_apply_timeout(ol_pool *pool, call *self);
+void call_wait_for(call *self, engine_run *run);
 /* Fixes the outcome, for the next turn to deliver. It takes the call from its run, but leaves the
  * run alone. `outcome` may be NULL. */
-void call_decide(ol_pool *pool, call *call, int status, kept_outcome *outcome);
+void call_decide(ol_pool *pool, call *self, int status, kept_outcome *outcome);
 /* Delivers a borrowed outcome to a call that no run knows of any more, and frees the call. */
-void call_deliver(ol_pool *pool, call *call, const outcome *outcome);
-void call_deliver_partial(ol_pool *pool, call *call, const outcome *partial);
+void call_deliver(ol_pool *pool, call *self, const outcome *given);
+void call_deliver_partial(ol_pool *pool, call *self, const outcome *partial);
 /* True if none is left. */
 bool calls_deliver_decided(ol_pool *pool, uint64_t deadline);
 /* Takes a run's last call, for call_deliver. */
@@ -208,14 +208,14 @@ static inline call *first_call(const engine_run *run) {
 /* run.c */
 
 int run_new(ol_pool *pool, call *call, const ol_request *request, engine_run **result);
-void run_send(ol_pool *pool, engine_run *run);
+void run_send(ol_pool *pool, engine_run *self);
 /* Takes a run out of the gate or, if it has not started, the backend. */
-bool run_recall(ol_pool *pool, engine_run *run);
-void run_promote(ol_pool *pool, engine_run *run, int lane);
+bool run_recall(ol_pool *pool, engine_run *self);
+void run_promote(ol_pool *pool, engine_run *self, int lane);
 /* The last call has gone. */
-void run_abandon(ol_pool *pool, engine_run *run, uint64_t allowance);
+void run_abandon(ol_pool *pool, engine_run *self, uint64_t allowance);
 /* Frees a loose run that no call waits for. */
-void run_free(ol_pool *pool, engine_run *run);
+void run_free(ol_pool *pool, engine_run *self);
 /* Fails the calls of every run that has not started and, with `started_too`, of the others. */
 void runs_fail(ol_pool *pool, const outcome *failure, bool started_too);
 

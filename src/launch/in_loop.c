@@ -39,9 +39,9 @@ int in_loop_start(launch *launch, const native_source *source, ol_error *error) 
   return error_set(error, OL_ENOMEM, "cannot start a worker: out of memory");
 }
 
-void in_loop_detach(launcher *base, launch *launch) {
-  (void)base;
-  resident *self = launch->data;
-  self->launch = NULL;
-  leave(self);
+void in_loop_detach(launcher *self, launch *launch) {
+  (void)self;
+  resident *found = launch->data;
+  found->launch = NULL;
+  leave(found);
 }

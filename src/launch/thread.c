@@ -93,9 +93,9 @@ int thread_start(launch *launch, const native_source *source, ol_error *error) {
   return status;
 }
 
-void thread_detach(launcher *base, launch *launch) {
-  (void)base;
-  thread *self = launch->data;
-  pthread_detach(self->id);
-  watch_close(&self->watch);
+void thread_detach(launcher *self, launch *launch) {
+  (void)self;
+  thread *found = launch->data;
+  pthread_detach(found->id);
+  watch_close(&found->watch);
 }

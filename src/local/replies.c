@@ -42,10 +42,8 @@ static void release(local *self, member *sender, run *run) {
 
 static bool on_result(local *self, member *sender, run *run, const message *message,
                       outcome *result) {
-  if (message->status > 0 || message->status <= -OL_OUTCOMES ||
-      message->finished < message->started)
-    return false;
-  result->status = message->status;
+  if (message->status >= OL_OUTCOMES || message->finished < message->started) return false;
+  result->status = -message->status;
   result->started = message->started;
   result->finished = sender->last_active = message->finished;
   sender->runs++;

@@ -153,8 +153,8 @@ void replies_resume(backend *base, run *run);
 
 /* Starts a worker, whose failure to start is reported like a death. NULL without a seat or memory.
  */
-member *member_launch(local *self, uint64_t generation);
-member *member_find(local *self, ol_worker_id id);
+member *member_launch(local *local, uint64_t generation);
+member *member_find(local *local, ol_worker_id id);
 /* How many calls it has claimed and not let go of. */
 uint64_t member_holds(const member *self);
 void member_tell(member *self, const message *message);

@@ -89,23 +89,23 @@ static void release(worker *self, held *call, message *last) {
   announce_work(self);
 }
 
-bool worker_admit(worker *self, held_call *public, const task_declaration *declaration) {
-  held *call = held_of(public);
-  if (call->flags & CALL_MARKED) {
-    uint8_t *declared = &self->declared[public->task / 8], bit = (uint8_t)(1 << public->task % 8);
+bool worker_admit(worker *self, held_call *call, const task_declaration *declaration) {
+  held *own = held_of(call);
+  if (own->flags & CALL_MARKED) {
+    uint8_t *declared = &self->declared[call->task / 8], bit = (uint8_t)(1 << call->task % 8);
     if (!(*declared & bit) &&
-        worker_declare(self, worker_task_name(self, public->task).data, declaration) == 0)
+        worker_declare(self, worker_task_name(self, call->task).data, declaration) == 0)
       *declared |= bit;
     if (declaration->flags || declaration->concurrency > 0) {
       /* It has not run, so it does not count towards retirement. */
       if (self->counted_calls-- == self->settings->max_tasks && self->phase == WORKER_RETIRING)
         self->phase = WORKER_SERVING;
-      release(self, call, &(message){.type = MESSAGE_RETURN});
+      release(self, own, &(message){.type = MESSAGE_RETURN});
       return false;
     }
   }
-  if (declaration->sliced && !call->sliced) {
-    call->sliced = true;
+  if (declaration->sliced && !own->sliced) {
+    own->sliced = true;
     self->plain--;
     self->sliced++;
     publish_load(self);
@@ -114,29 +114,29 @@ bool worker_admit(worker *self, held_call *public, const task_declaration *decla
   return true;
 }
 
-void worker_finish(worker *self, held_call *public, int status) {
-  held *call = held_of(public);
-  if (status == 0) status = call->failure;
+void worker_finish(worker *self, held_call *call, int status) {
+  held *own = held_of(call);
+  if (status == 0) status = own->failure;
   uint64_t now = os_now();
   message result = {.type = MESSAGE_RESULT,
-                    .format = public->call.output_format,
-                    .status = (int8_t)status,
-                    .started = call->begun ? call->started : now,
+                    .format = call->call.output_format,
+                    .status = (uint8_t)-status,
+                    .started = own->begun ? own->started : now,
                     .finished = now};
-  if (held_is_cancelled(call)) output_clear(self, &call->output);
-  if (output_seal(self, &call->output, status ? NULL : call->content_type, &result) != 0)
-    result.status = OL_ENOMEM;
+  if (held_is_cancelled(own)) output_clear(self, &own->output);
+  if (output_seal(self, &own->output, status ? NULL : own->content_type, &result) != 0)
+    result.status = -OL_ENOMEM;
   uint64_t took = now - result.started;
   self->typical_run = (7 * self->typical_run + (took < MILLISECOND ? took : MILLISECOND)) / 8;
-  release(self, call, &result);
+  release(self, own, &result);
 }
 
-void worker_wake(worker *self, held_call *public) {
-  held *call = held_of(public);
-  if (call->phase == HELD_STEPPING) call->woken = true;
-  if (call->phase != HELD_WAITING) return;
-  held_park(self, call, true);
-  call->phase = HELD_RUNNABLE;
-  list_append(&self->seasoned, &call->link);
+void worker_wake(worker *self, held_call *call) {
+  held *own = held_of(call);
+  if (own->phase == HELD_STEPPING) own->woken = true;
+  if (own->phase != HELD_WAITING) return;
+  held_park(self, own, true);
+  own->phase = HELD_RUNNABLE;
+  list_append(&self->seasoned, &own->link);
   announce_work(self);
 }

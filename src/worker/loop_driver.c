@@ -67,9 +67,9 @@ static void on_handle_closed(uv_handle_t *handle) {
   free(self);
 }
 
-void loop_driver_close(loop_driver *self, void (*on_closed)(void *context)) {
-  stop(self);
-  self->on_closed = on_closed;
-  uv_close((uv_handle_t *)&self->turns, on_handle_closed);
-  uv_close((uv_handle_t *)&self->doorbell, on_handle_closed);
+void loop_driver_close(loop_driver *driver, void (*on_closed)(void *context)) {
+  stop(driver);
+  driver->on_closed = on_closed;
+  uv_close((uv_handle_t *)&driver->turns, on_handle_closed);
+  uv_close((uv_handle_t *)&driver->doorbell, on_handle_closed);
 }

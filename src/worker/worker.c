@@ -54,7 +54,7 @@ worker *worker_attach(worker_ticket *ticket, const worker_runtime *runtime, void
 }
 
 void worker_detach(worker *self) {
-  for (size_t i = 0; held_count(self) > 0; i++) {
+  for (size_t i = 0; self->by_slot && held_count(self) > 0; i++) {
     if (!self->by_slot[i]) continue;
     held_free(self, self->by_slot[i]);
     self->releases++;
@@ -82,7 +82,7 @@ ol_bytes worker_task_name(worker *self, uint32_t task) {
 int worker_declare(worker *self, const char *name, const task_declaration *declaration) {
   message declare = {.type = MESSAGE_DECLARE,
                      .format = (uint8_t)declaration->flags,
-                     .status = (int8_t)declaration->sliced,
+                     .status = declaration->sliced,
                      .timeout = declaration->timeout,
                      .concurrency = declaration->concurrency};
   return post_bytes(self, &declare, (ol_bytes){name, strlen(name)});
