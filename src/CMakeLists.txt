@@ -5,9 +5,14 @@ file(GLOB core_sources CONFIGURE_DEPENDS
   util/*.c os/*.c channel/*.c worker/*.c launch/*.c local/*.c engine/*.c)
 add_library(offloop_core STATIC ${core_sources})
 target_link_libraries(offloop_core PUBLIC PkgConfig::UV Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_definitions(offloop_core PRIVATE
-  OFFLOOP_LIBEXEC_DIR="${CMAKE_INSTALL_FULL_LIBEXECDIR}/offloop" OFFLOOP_BUILD_DIR="${PROJECT_BINARY_DIR}")
+set_property(SOURCE launch/native.c PROPERTY COMPILE_DEFINITIONS
+  OFFLOOP_LIBEXEC_DIR="${CMAKE_INSTALL_FULL_LIBEXECDIR}/offloop"
+  OFFLOOP_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
+# The process in which a module's file runs. It uses nothing of libuv, and so does not load it.
 add_executable(offloop-worker worker/program/main.c)
 target_link_libraries(offloop-worker PRIVATE offloop_core)
 target_link_options(offloop-worker PRIVATE -Wl,--as-needed)
+install(TARGETS offloop-worker DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/offloop)
+
+include(${PROJECT_SOURCE_DIR}/cmake/library.cmake)
