@@ -71,7 +71,8 @@ static int run_here(const char *name) {
   for (current = tests; current < tests + test_count; current++) {
     if (strcmp(current->name, name) != 0) continue;
     signal(SIGALRM, on_watchdog);
-    alarm(WATCHDOG_SECONDS);
+    const char *seconds = getenv("TEST_TIMEOUT");
+    alarm(seconds ? (unsigned)strtoul(seconds, NULL, 10) : WATCHDOG_SECONDS);
     current->run();
     return 0;
   }

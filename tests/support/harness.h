@@ -4,6 +4,7 @@
  *     build/tests/AREA/NAME_test TEST         runs one, in this process
  *     build/tests/AREA/NAME_test --list       names them
  *
+ * TEST_TIMEOUT in the environment sets the watchdog, in seconds.
  * FIXTURE_DIR is the folder that holds the area's test programs and fixture modules. */
 #ifndef OFFLOOP_TEST_HARNESS_H
 #define OFFLOOP_TEST_HARNESS_H

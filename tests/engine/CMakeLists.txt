@@ -1,0 +1,18 @@
+offloop_fixture(plain module.c tasks.c DEFINES MODULE_TASKS=PLAIN_TASKS)
+offloop_fixture(sliced module.c tasks.c DEFINES MODULE_TASKS=SLICED_TASKS)
+offloop_fixture(version_1 version.c DEFINES VERSION="1")
+offloop_fixture(version_2 version.c DEFINES VERSION="2")
+offloop_fixture(wrong_abi faulty.c DEFINES WRONG_ABI)
+offloop_fixture(no_function faulty.c DEFINES NO_FUNCTION)
+offloop_fixture(same_name faulty.c DEFINES SAME_NAME)
+offloop_fixture(not_a_module faulty.c)
+
+add_library(engine_rig OBJECT EXCLUDE_FROM_ALL rig.c tasks.c)
+target_compile_definitions(engine_rig PRIVATE FIXTURE_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(engine_rig PUBLIC test_harness PkgConfig::UV)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  offloop_test(${name} LIBRARIES engine_rig)
+endforeach()
