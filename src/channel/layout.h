@@ -20,7 +20,7 @@ enum {
   CACHE_LINE = 64,
   PAGE = 1 << 16, /* a multiple of every page size in use */
   RING_SIZE = OL_CHANNEL_CAPACITY,
-  SLOTS = 2 * RING_SIZE, /* the queue takes at most half, so a directed call finds one */
+  SLOTS = 2 * RING_SIZE, /* the queue takes at most 3/4, so a directed call finds one */
   INBOX_SIZE = 1024,
   OUTBOX_SIZE = RING_SIZE,
   INLINE_BYTES = 32,

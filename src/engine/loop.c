@@ -127,7 +127,8 @@ void pool_turn(ol_pool *pool) {
   end_batch(pool);
   if (pool->timers.least) wake_up_by(pool, pool->timers.least->key);
   pool->in_turn = false;
-  if (pool->woken) uv_idle_start(&pool->stay_awake, on_nothing);
+  /* Workers ring no doorbell until on_before_wait has run, so no loop may wait before that. */
+  uv_idle_start(&pool->stay_awake, on_nothing);
   loop_update(pool);
 }
 

@@ -80,10 +80,10 @@ static bool can_drive(const ol_pool *pool) { return pool->own_loop && !pool->own
 int ol_pool_fd(ol_pool *pool) {
   own_loop *self = pool->own_loop;
   if (!self) return OL_EINVAL;
+  if (self->watched) return uv_backend_fd(&self->loop);
   /* libuv registers the alarm only when the loop runs, and that may run callbacks. So until the
    * first poll the alarm is added by hand. */
-  if (!self->watched && os_poller_add(uv_backend_fd(&self->loop), self->alarm) != 0)
-    return OL_ESYSTEM;
+  if (os_poller_add(uv_backend_fd(&self->loop), self->alarm) != 0) return OL_ESYSTEM;
   self->watched = true;
   own_loop_nudge(self);
   return uv_backend_fd(&self->loop);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "launch/kinds.h"
@@ -94,7 +95,10 @@ static int find_program(native_launcher *self, ol_error *error) {
   found = found || try_folder(self, OFFLOOP_LIBEXEC_DIR, "");
 #endif
 #ifdef OFFLOOP_BUILD_DIR
-  found = found || try_folder(self, OFFLOOP_BUILD_DIR, "");
+  /* The build tree may be long gone, and its path free for anyone to take. */
+  struct stat file;
+  found = found || (try_folder(self, OFFLOOP_BUILD_DIR, "") && lstat(self->program, &file) == 0 &&
+                    (file.st_uid == 0 || file.st_uid == geteuid()));
 #endif
   if (found) return 0;
   return error_set(error, OL_ESYSTEM,

@@ -61,22 +61,27 @@ static call_ref fill_slot(local *self, run *run) {
   return own->ref;
 }
 
-static bool channel_has_room(const local *self) {
-  return self->queued_in_channel < RING_SIZE && has_free_slot(self);
+/* Each lane has a share that the others cannot use up, so a full channel keeps priorities too. */
+static bool has_room(local *self, int lane) {
+  const uint64_t *queued = self->queued_in_channel;
+  return (queued[lane] < RING_SIZE / 4 ||
+          queued[LANE_HIGH] + queued[LANE_NORMAL] + queued[LANE_LOW] < RING_SIZE) &&
+         has_free_slot(self) && queue_has_room(&self->queue, lane);
 }
 
 static void enqueue(local *self, run *run) {
-  self->queued_in_channel++;
+  own_part(run)->lane = run->lane;
+  self->queued_in_channel[run->lane]++;
   queue_push(&self->queue, run->lane, fill_slot(self, run));
   presence_note_depth(self->channel, self->sent);
   presence_summon(self->channel);
 }
 
 void dispatch_refill(local *self) {
-  while (lanes_occupied(&self->backlog) && channel_has_room(self)) {
+  while (lanes_occupied(&self->backlog)) {
     unsigned open = 0;
     for (int lane = 0; lane < LANES; lane++)
-      if (queue_has_room(&self->queue, lane)) open |= 1U << lane;
+      if (has_room(self, lane)) open |= 1U << lane;
     list *link = lanes_shift(&self->backlog, open);
     if (!link) return;
     enqueue(self, CONTAINER_OF(link, run, link));
@@ -111,9 +116,7 @@ void dispatch_send(backend *base, run *run) {
   }
   self->sent++;
   list *backlog = &self->backlog.lists[run->lane];
-  /* With a backlog in any lane, the next free place is not this run's to take. */
-  if (!lanes_occupied(&self->backlog) && channel_has_room(self) &&
-      queue_has_room(&self->queue, run->lane)) {
+  if (list_empty(backlog) && has_room(self, run->lane)) {
     enqueue(self, run);
   } else {
     list_append(backlog, &run->link);
@@ -130,7 +133,7 @@ void dispatch_release(local *self, run *run) {
   if (own->abandoned) timer_stop(self->pool, &own->grace);
   if (!own->in_channel) return;
   own->in_channel = false;
-  if (!run->worker) self->queued_in_channel--;
+  if (!run->worker) self->queued_in_channel[own->lane]--;
   slot_record *record = &self->slots[own->ref.slot];
   record->run = NULL;
   record->next_free = (uint16_t)self->first_free;

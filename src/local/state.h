@@ -44,6 +44,7 @@ typedef struct {
   uint64_t offset; /* of a large input */
   call_ref ref;
   uint32_t credit; /* partial results that were read, and that the worker has not heard of */
+  uint8_t lane;    /* that it entered the channel by */
   bool in_channel, opening, abandoned;
   union {
     char small[INLINE_BYTES];
@@ -84,7 +85,8 @@ typedef struct local {
   queue_writer queue;
   slot_record *slots;
   uint32_t slots_ever_used, free_slots, first_free;
-  uint64_t sent, queued_in_channel; /* the first leaves out opening calls */
+  uint64_t sent; /* without opening calls */
+  uint64_t queued_in_channel[LANES];
   lanes backlog;
 
   /* supervisor.c */

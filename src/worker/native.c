@@ -48,15 +48,19 @@ static const ol_task *task_numbered(native *self, uint32_t number) {
 }
 
 /* A task may return any number, but only some statuses are its to give. */
+static bool is_tasks_own(int status) {
+  return status == 0 || status == OL_EINPUT || status == OL_ETOOBIG || status == OL_ENOMEM;
+}
+
 static void finish(native *self, held_call *call, int returned) {
   int failure = held_of(call)->failure;
-  if (returned != 0 && !failure)
+  if (returned != 0 && !failure && is_tasks_own(returned))
+    failure = ol_fail(&call->call, returned, "%s", ol_strerror(returned));
+  else if (returned != 0 && !failure)
     failure = ol_fail(&call->call, OL_ETASK, "task \"%s\" returned %d without a message",
                       (const char *)worker_task_name(self->worker, call->task).data, returned);
-  bool its_own =
-      failure == 0 || failure == OL_EINPUT || failure == OL_ETOOBIG || failure == OL_ENOMEM;
   if (failure) ol_set_format(&call->call, OL_FORMAT_TEXT);
-  worker_finish(self->worker, call, its_own ? failure : OL_ETASK);
+  worker_finish(self->worker, call, is_tasks_own(failure) ? failure : OL_ETASK);
 }
 
 static void end_sliced(native *self, held_call *call, int returned) {
@@ -194,11 +198,15 @@ void native_close(native *self) {
   free(self);
 }
 
+static void close_served(void *self) { native_close(self); }
+
 bool native_serve(worker_ticket *ticket, const native_source *source) {
   native *self = native_open(ticket, source);
   if (!self) return false;
+  /* Also runs if a task calls pthread_exit. */
+  pthread_cleanup_push(close_served, self);
   worker_serve(self->worker);
-  native_close(self);
+  pthread_cleanup_pop(1);
   return true;
 }
 
