@@ -10,15 +10,19 @@ add_custom_command(OUTPUT ${sealed}
   DEPENDS offloop_core VERBATIM)
 add_custom_target(offloop_sealed DEPENDS ${sealed})
 
+add_library(offloop_module INTERFACE)
+set_target_properties(offloop_module PROPERTIES EXPORT_NAME module)
+target_include_directories(offloop_module INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
 add_library(offloop_shared SHARED ${sealed})
 add_library(offloop_static STATIC ${sealed})
 foreach(library offloop_shared offloop_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME offloop LINKER_LANGUAGE C)
   add_dependencies(${library} offloop_sealed offloop-worker)
   target_link_libraries(${library} PRIVATE PkgConfig::UV Threads::Threads ${CMAKE_DL_LIBS})
-  target_include_directories(${library} INTERFACE
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} INTERFACE offloop_module)
 endforeach()
 
 set(symbols ${CMAKE_CURRENT_LIST_DIR}/offloop.map)
@@ -28,7 +32,7 @@ set_target_properties(offloop_shared PROPERTIES EXPORT_NAME offloop LINK_DEPENDS
 target_link_options(offloop_shared PRIVATE LINKER:--version-script=${symbols} LINKER:-z,nodelete)
 set_target_properties(offloop_static PROPERTIES EXPORT_NAME static)
 
-install(TARGETS offloop_shared offloop_static EXPORT offloop)
+install(TARGETS offloop_module offloop_shared offloop_static EXPORT offloop)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/offloop)

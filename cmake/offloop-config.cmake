@@ -1,4 +1,4 @@
-# Defines offloop::offloop (shared) and offloop::static.
+# Defines offloop::offloop (shared), offloop::static, and offloop::module (the headers alone).
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 find_dependency(PkgConfig)
