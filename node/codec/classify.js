@@ -1,0 +1,118 @@
+// Tells what structuredClone would do with an object that is neither plain nor an array.
+'use strict';
+
+const { inspect, types } = require('node:util');
+
+/**
+ * @typedef {'ordinary' | 'date' | 'map' | 'set' | 'arrayBuffer' | 'regexp' | 'error' | 'boxed'
+ *   | 'host' | 'uncloneable'} Kind
+ * `ordinary` objects are copied key by key. `host` objects can only cross by postMessage.
+ */
+
+/** @type {WeakSet<object>} Prototypes whose instances are ordinary. */
+const ordinaryPrototypes = new WeakSet();
+
+/** @param {object} prototype */
+function hasNativeConstructor(prototype) {
+  const constructor = Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value;
+  if (typeof constructor !== 'function' || constructor.name === 'Object') return false;
+  return Function.prototype.toString.call(constructor).endsWith('{ [native code] }');
+}
+
+/**
+ * Node's own classes take part in postMessage through methods under these symbols.
+ * @param {object} prototype
+ */
+function hasMessagingMethods(prototype) {
+  return Object.getOwnPropertySymbols(prototype).some((symbol) =>
+    /^messaging_(clone|transfer)_symbol$/.test(symbol.description ?? ''),
+  );
+}
+
+/**
+ * @param {object} object
+ * @returns {Kind}
+ */
+function askStructuredClone(object) {
+  try {
+    const tag = Object.prototype.toString.call(structuredClone(object));
+    return tag === '[object Object]' ? 'ordinary' : 'host';
+  } catch {
+    return 'uncloneable';
+  }
+}
+
+/**
+ * @param {object} object
+ * @param {object} prototype
+ * @returns {Kind}
+ */
+function classifyInstance(object, prototype) {
+  if (types.isSharedArrayBuffer(object) || object instanceof MessagePort) return 'host';
+  let native = false;
+  for (let link = prototype; link !== null; link = Object.getPrototypeOf(link)) {
+    if (hasMessagingMethods(link)) return 'host';
+    native ||= hasNativeConstructor(link);
+  }
+  // Asking copies the object's fields too, so an instance of a user's class is spared.
+  const suspect = native || Object.keys(object).length === 0 || object === globalThis;
+  const kind = suspect ? askStructuredClone(object) : 'ordinary';
+  if (kind === 'ordinary' && !native) ordinaryPrototypes.add(prototype);
+  return kind;
+}
+
+/**
+ * @param {object} object not a proxy, an array or a view
+ * @param {object | null} prototype
+ * @returns {Kind}
+ */
+function classify(object, prototype) {
+  if (prototype === Date.prototype && types.isDate(object)) return 'date';
+  if (prototype !== null && ordinaryPrototypes.has(prototype)) return 'ordinary';
+  if (prototype === null || Object.getPrototypeOf(prototype) === null) {
+    // A plain object from another realm, or one without a prototype.
+    const exotic = types.isModuleNamespaceObject(object) || types.isExternal(object);
+    return exotic ? 'uncloneable' : 'ordinary';
+  }
+  if (types.isMap(object)) return 'map';
+  if (types.isSet(object)) return 'set';
+  if (types.isArrayBuffer(object)) return 'arrayBuffer';
+  if (types.isDate(object)) return 'date';
+  if (types.isRegExp(object)) return 'regexp';
+  if (types.isNativeError(object) || object instanceof DOMException) return 'error';
+  if (types.isBoxedPrimitive(object)) return types.isSymbolObject(object) ? 'uncloneable' : 'boxed';
+  return classifyInstance(object, prototype);
+}
+
+/** From this length on, `inspect` finds an array's named properties faster than counting does. */
+const LONG_ARRAY = 256;
+const NAMES_ONLY = { maxArrayLength: 0, depth: 0, customInspect: false, colors: false };
+
+/**
+ * Whether an array has every index and no other key.
+ * @param {unknown[]} array
+ */
+function isDense(array) {
+  const { length } = array;
+  if (Array.prototype.includes.call(array, undefined)) {
+    const keys = Object.keys(array);
+    return keys.length === length && keys[length - 1] === String(length - 1);
+  }
+  if (length >= LONG_ARRAY && inspect(array, NAMES_ONLY) === `[ ... ${length} more items ]`) {
+    return true;
+  }
+  return Object.keys(array).length === length;
+}
+
+/**
+ * The primitive inside a Number, String, Boolean or BigInt object.
+ * @param {object} box
+ */
+function unbox(box) {
+  if (types.isNumberObject(box)) return Number.prototype.valueOf.call(box);
+  if (types.isStringObject(box)) return String.prototype.valueOf.call(box);
+  if (types.isBooleanObject(box)) return Boolean.prototype.valueOf.call(box);
+  return BigInt.prototype.valueOf.call(box);
+}
+
+module.exports = { classify, isDense, unbox };

@@ -1,0 +1,302 @@
+// Walks a value and writes it. What differs for thrown values and for ports is in the subclasses.
+'use strict';
+
+const { isProxy, isSharedArrayBuffer } = require('node:util').types;
+const { classify, isDense, unbox } = require('./classify.js');
+const { clonedParts } = require('./errors.js');
+const { DEFER_DEPTH, INLINE_LIMIT, MAX_SHAPE_KEYS, Tag } = require('./format.js');
+const { Seen } = require('./seen.js');
+const { ShapeIndex } = require('./shapes.js');
+const { BUFFER, isDetached, probeResizable, viewType } = require('./views.js');
+const { Writer } = require('./writer.js');
+
+/** Ends the walk at a value that bytes cannot carry. */
+class Obstacle {
+  /**
+   * @param {unknown} value
+   * @param {boolean} postable
+   */
+  constructor(value, postable) {
+    this.value = value;
+    this.postable = postable;
+  }
+}
+
+class Encoder extends Writer {
+  seen = new Seen();
+  shapes = new ShapeIndex();
+  depth = 0;
+  /** @type {unknown[][]} The contents of containers at DEFER_DEPTH. */
+  deferred = [];
+
+  /**
+   * Returns the size of the message, which starts at `bytes[0]`.
+   * @param {unknown} value
+   */
+  message(value) {
+    this.position = this.depth = 0;
+    try {
+      this.value(value);
+      for (let i = 0; i < this.deferred.length; i++) this.contents(this.deferred[i]);
+      return this.position;
+    } finally {
+      if (this.seen.count > 0) {
+        this.seen.clear();
+        this.shapes.endMessage();
+        if (this.deferred.length > 0) this.deferred = [];
+      }
+    }
+  }
+
+  /** @param {unknown} value */
+  value(value) {
+    if (typeof value === 'string') this.string(value);
+    else if (typeof value === 'number') this.number(value);
+    else if (typeof value === 'boolean') this.tag(value ? Tag.TRUE : Tag.FALSE);
+    else if (value === null) this.tag(Tag.NULL);
+    else if (typeof value === 'object') this.object(value);
+    else if (value === undefined) this.tag(Tag.UNDEFINED);
+    else if (typeof value === 'bigint') this.bigint(value);
+    else this.uncloneable(value);
+  }
+
+  /** @param {unknown[]} values what a container holds */
+  contents(values) {
+    const { length } = values;
+    if (this.depth === DEFER_DEPTH) {
+      this.deferred.push(Array.from({ length }, (_, i) => values[i]));
+      return;
+    }
+    this.depth++;
+    for (let i = 0; i < length; i++) this.value(values[i]);
+    this.depth--;
+  }
+
+  /**
+   * @param {number} tag
+   * @param {unknown[]} values
+   */
+  container(tag, values) {
+    this.tag(tag);
+    this.count(values.length);
+    this.contents(values);
+  }
+
+  /** @param {object} object */
+  object(object) {
+    const number = this.seen.visit(object);
+    if (number >= 0) {
+      this.tag(Tag.REFERENCE);
+      this.count(number);
+    } else if (isProxy(object)) {
+      this.uncloneable(object);
+    } else if (Array.isArray(object)) {
+      this.array(object);
+    } else if (ArrayBuffer.isView(object)) {
+      this.bufferView(object);
+    } else {
+      const prototype = Object.getPrototypeOf(object);
+      if (prototype === Object.prototype) this.record(object);
+      else this.instance(object, prototype);
+    }
+  }
+
+  /** @param {object} object */
+  record(object) {
+    const keys = Object.keys(object);
+    if (keys.length > MAX_SHAPE_KEYS) {
+      this.container(Tag.DICTIONARY, this.pairs(object, keys));
+      return;
+    }
+    const values = this.valuesOf(object, keys);
+    if (values.length !== keys.length) {
+      this.record(Object.fromEntries(Object.entries(object))); // A getter deleted a key.
+      return;
+    }
+    const shape = this.shapes.find(keys);
+    if (shape.message !== this.shapes.message) {
+      this.newShape(shape, keys);
+    } else if (shape.number < INLINE_LIMIT) {
+      this.tag(Tag.EARLY_SHAPE + shape.number);
+    } else {
+      this.tag(Tag.KNOWN_SHAPE);
+      this.count(shape.number);
+    }
+    this.contents(values);
+  }
+
+  /**
+   * @param {import('./shapes.js').Shape} shape
+   * @param {string[]} keys
+   */
+  newShape(shape, keys) {
+    this.shapes.introduce(shape);
+    this.tag(Tag.NEW_SHAPE);
+    const start = (this.position += 4);
+    for (let i = 0; i < keys.length; i++) this.string(keys[i]);
+    this.view.setUint32(start - 4, this.position - start, true);
+  }
+
+  /**
+   * @param {object} object
+   * @param {string[]} _keys
+   * @returns {unknown[]}
+   */
+  valuesOf(object, _keys) {
+    return Object.values(object);
+  }
+
+  /**
+   * @param {any} object
+   * @param {string[]} keys
+   * @returns {unknown[]} key, value, key, value...
+   */
+  pairs(object, keys) {
+    const pairs = [];
+    for (const key of keys) {
+      const value = object[key];
+      if (value !== undefined || Object.hasOwn(object, key)) pairs.push(key, value);
+    }
+    return pairs;
+  }
+
+  /** @param {unknown[]} array */
+  array(array) {
+    if (!isDense(array)) {
+      const pairs = this.pairs(array, Object.keys(array));
+      this.tag(Tag.KEYED_ARRAY);
+      this.count(array.length);
+      this.count(pairs.length);
+      this.contents(pairs);
+    } else if (array.length === 0 || !this.numbers(array)) {
+      this.container(Tag.ARRAY, array);
+    }
+  }
+
+  /**
+   * @param {any} object
+   * @param {object | null} prototype
+   */
+  instance(object, prototype) {
+    /** @type {unknown[]} */
+    const values = [];
+    switch (classify(object, prototype)) {
+      case 'ordinary':
+        return this.record(object);
+      case 'date':
+        this.tag(Tag.DATE);
+        return this.float(Date.prototype.getTime.call(object));
+      case 'map':
+        Map.prototype.forEach.call(object, (value, key) => values.push(key, value));
+        return this.container(Tag.MAP, values);
+      case 'set':
+        Set.prototype.forEach.call(object, (value) => values.push(value));
+        return this.container(Tag.SET, values);
+      case 'arrayBuffer':
+        return this.arrayBuffer(object);
+      case 'regexp': {
+        const { source, flags } = new RegExp(object); // A subclass cannot lie to the copy.
+        this.tag(Tag.REGEXP);
+        this.string(source);
+        return this.string(flags);
+      }
+      case 'boxed':
+        this.tag(Tag.BOXED);
+        return this.value(unbox(object));
+      case 'error':
+        return this.error(object, clonedParts(object));
+      case 'host':
+        return this.host(object);
+      case 'uncloneable':
+        return this.uncloneable(object);
+    }
+  }
+
+  /**
+   * @param {Error} error
+   * @param {import('./errors.js').ErrorParts} parts
+   */
+  error(error, { type, fields }) {
+    if (error instanceof DOMException) {
+      this.tag(Tag.DOM_EXCEPTION);
+      this.string(String(error.message));
+      this.string(String(error.name));
+      this.reserve(8);
+    } else {
+      this.tag(Tag.ERROR);
+      this.count(type);
+    }
+    this.count(fields.length);
+    this.contents(fields);
+  }
+
+  /** @param {ArrayBuffer} buffer */
+  arrayBuffer(buffer) {
+    if (isDetached(buffer)) return this.uncloneable(buffer);
+    this.tag(buffer.resizable ? Tag.RESIZABLE_BUFFER : Tag.ARRAY_BUFFER);
+    if (buffer.resizable) this.float(buffer.maxByteLength);
+    return this.blob(new Uint8Array(buffer));
+  }
+
+  /** @param {ArrayBufferView} view */
+  bufferView(view) {
+    const buffer = /** @type {ArrayBuffer} */ (view.buffer);
+    const type = viewType(view);
+    if (type === undefined || this.staysInPlace(view)) return this.host(view);
+    if (isDetached(buffer)) return this.uncloneable(view);
+    if (type === BUFFER && (buffer.resizable || view.byteLength < buffer.byteLength)) {
+      // The rest of the ArrayBuffer may be Node's pool, which holds other people's data.
+      this.viewHeader(Tag.VIEW, type, 0, view.byteLength);
+      this.seen.visit({});
+      this.tag(Tag.ARRAY_BUFFER);
+      return this.blob(/** @type {Buffer} */ (view));
+    }
+    const fit = buffer.resizable ? probeResizable(view) : 'fixed';
+    if (fit === 'outside') return this.uncloneable(view);
+    const tag = fit === 'fixed' ? Tag.VIEW : Tag.TRACKING_VIEW;
+    this.viewHeader(tag, type, view.byteOffset, view.byteLength);
+    const number = this.seen.visit(buffer);
+    if (number < 0) return this.arrayBuffer(buffer);
+    this.tag(Tag.REFERENCE);
+    return this.count(number);
+  }
+
+  /**
+   * @param {number} tag
+   * @param {number} type
+   * @param {number} offset
+   * @param {number} size
+   */
+  viewHeader(tag, type, offset, size) {
+    this.tag(tag);
+    this.count(type);
+    this.count(offset);
+    this.count(size);
+  }
+
+  /**
+   * Whether the receiver must get this very memory, not a copy.
+   * @param {ArrayBufferView} view
+   */
+  staysInPlace({ buffer }) {
+    return !(buffer instanceof ArrayBuffer) && isSharedArrayBuffer(buffer);
+  }
+
+  /**
+   * @param {object} object one that only postMessage can carry
+   * @returns {void}
+   */
+  host(object) {
+    throw new Obstacle(object, true);
+  }
+
+  /**
+   * @param {unknown} value
+   * @returns {void}
+   */
+  uncloneable(value) {
+    throw new Obstacle(value, false);
+  }
+}
+
+module.exports = { Encoder, Obstacle };
