@@ -26,7 +26,7 @@ typedef uint64_t ol_id;
 /* Names a worker. Counts from 1 and is never used again in a pool. */
 typedef uint64_t ol_worker_id;
 
-typedef enum { OL_THREAD, OL_PROCESS, OL_LOOP } ol_mode;
+typedef enum { OL_THREAD, OL_PROCESS, OL_LOOP, OL_REMOTE } ol_mode;
 typedef enum { OL_NORMAL, OL_HIGH, OL_LOW } ol_priority;
 typedef enum { OL_COMPUTED, OL_COALESCED, OL_CACHED } ol_source;
 
@@ -54,7 +54,10 @@ typedef enum {
   OL_EVENT_WORKER_STARTED, /* `worker` has loaded the module */
   OL_EVENT_WORKER_EXITED,  /* `worker` is gone; `reason` is NULL if it left in good order */
   OL_EVENT_QUEUE_HAS_ROOM, /* a call was refused with OL_EQUEUEFULL, and one would fit now */
-  OL_EVENT_QUEUE_DRAINED   /* the last pending call has settled */
+  OL_EVENT_QUEUE_DRAINED,  /* the last pending call has settled */
+  OL_EVENT_BROKER_UP,      /* the broker has accepted the pool, for the first time or again */
+  OL_EVENT_BROKER_DOWN,    /* `reason` says what is wrong; the pool keeps trying */
+  OL_EVENT_NO_WORKERS      /* no machine serves the queue; `reason` says so */
 } ol_event_type;
 
 typedef struct {
@@ -101,6 +104,13 @@ typedef struct {
   void (*on_event)(const ol_event *event, void *context);
   void *context;
   ol_error *error; /* if set, says why ol_pool_create failed */
+
+  /* Remote mode, where `offloop worker` runs the calls and `module` is not needed. A `broker`
+   * selects it; OL_REMOTE without one reads the variable OFFLOOP_BROKER. */
+  const char *broker;     /* redis://USER:PASSWORD@HOST:PORT/DATABASE, or rediss:// for TLS */
+  const char *queue_name; /* "default" */
+  int64_t broker_wait;    /* how long a call waits for a first connection or any machine: 10 s */
+  int64_t broker_lease; /* silence, the broker's or the pool's, that pending calls survive: 30 s */
 } ol_pool_options;
 
 typedef struct {
@@ -254,6 +264,18 @@ typedef struct {
   uint64_t age_ns;
 } ol_worker_info;
 
+/* A machine that serves a remote pool's queue, as it last reported, about once a second. */
+typedef struct {
+  char name[96];    /* host name and process id */
+  char version[72]; /* of its module */
+  bool leaving;
+  uint64_t workers;
+  uint64_t held; /* calls that it holds, for any caller */
+  uint64_t runs; /* calls that it has finished */
+  uint64_t busy_ns;
+  uint64_t age_ns;
+} ol_machine_info;
+
 /* Durations in nanoseconds, in buckets that are at most 1/16 of their value wide. */
 #define OL_HISTOGRAM_BUCKETS 704
 typedef struct {
@@ -263,9 +285,10 @@ typedef struct {
 } ol_histogram;
 
 static inline void ol_pool_stats(ol_pool *pool, ol_stats *stats);
-/* Describe the task or worker at `index`, from 0. Return OL_EINVAL past the last. */
+/* Describe the task, worker or machine at `index`, from 0. Return OL_EINVAL past the last. */
 static inline int ol_pool_task(ol_pool *pool, size_t index, ol_task_info *info);
 static inline int ol_pool_worker(ol_pool *pool, size_t index, ol_worker_info *info);
+static inline int ol_pool_machine(ol_pool *pool, size_t index, ol_machine_info *info);
 /* Whether the module, once loaded, has this task. */
 OL_EXPORT bool ol_pool_has_task(ol_pool *pool, const char *task);
 
@@ -288,6 +311,8 @@ OL_EXPORT int ol_run_sized(ol_pool *pool, const ol_request *request, size_t size
 OL_EXPORT void ol_pool_stats_sized(ol_pool *pool, ol_stats *stats, size_t size);
 OL_EXPORT int ol_pool_task_sized(ol_pool *pool, size_t index, ol_task_info *info, size_t size);
 OL_EXPORT int ol_pool_worker_sized(ol_pool *pool, size_t index, ol_worker_info *info, size_t size);
+OL_EXPORT int ol_pool_machine_sized(ol_pool *pool, size_t index, ol_machine_info *info,
+                                    size_t size);
 
 static inline int ol_pool_create(ol_pool **pool, struct uv_loop_s *loop,
                                  const ol_pool_options *options) {
@@ -307,6 +332,9 @@ static inline int ol_pool_task(ol_pool *pool, size_t index, ol_task_info *info) 
 }
 static inline int ol_pool_worker(ol_pool *pool, size_t index, ol_worker_info *info) {
   return ol_pool_worker_sized(pool, index, info, sizeof *info);
+}
+static inline int ol_pool_machine(ol_pool *pool, size_t index, ol_machine_info *info) {
+  return ol_pool_machine_sized(pool, index, info, sizeof *info);
 }
 
 #ifdef __cplusplus

@@ -41,11 +41,13 @@ enum {
   OL_ECLOSED = -8,     /* the pool is closing or was destroyed */
   OL_ETIMEDOUT = -9,
   OL_ECANCELLED = -10,
-  OL_EINVAL = -11,  /* a wrong argument or option */
-  OL_ENOMEM = -12,  /* out of memory */
-  OL_ESYSTEM = -13, /* a system call failed */
-  OL_ENOTSUP = -14, /* not possible in this mode */
-  OL_ENOCALL = -15  /* no pending call has this id */
+  OL_EINVAL = -11,    /* a wrong argument or option */
+  OL_ENOMEM = -12,    /* out of memory */
+  OL_ESYSTEM = -13,   /* a system call failed */
+  OL_ENOTSUP = -14,   /* not possible in this mode */
+  OL_ENOCALL = -15,   /* no pending call has this id */
+  OL_EBROKER = -16,   /* the broker is out of reach, refuses the pool or has lost the call */
+  OL_ENOWORKERS = -17 /* no machine serves the broker's queue */
 };
 
 /* What a step returns while it has more to do. */

@@ -83,6 +83,9 @@ struct backend {
   bool (*worker)(backend *self, size_t index, ol_worker_info *info);
   /* See pool_free_worker. Optional. */
   ol_worker_id (*free_worker)(backend *self);
+  /* Optional, for a backend that shares runs with other pools. */
+  bool (*machine)(backend *self, size_t index, ol_machine_info *info);
+  void (*clear_cache)(backend *self);
 };
 
 /* These run the program's callbacks, so call them only from `poll` or a timer. The callbacks may
@@ -110,6 +113,21 @@ void pool_load_failed(ol_pool *pool, uint64_t generation, const outcome *failure
 void pool_backend_closed(ol_pool *pool);
 /* Tells the door of a worker that is about to start. The door may submit calls. */
 void pool_announce_launch(ol_pool *pool, ol_worker_id worker);
+
+/* For a backend that shares runs with other pools. Gives OL_COALESCE or OL_CACHE, or 0 if the run
+ * is not shared. `key` is the caller's own, or has no data if the input is the key. */
+unsigned run_sharing(run *run, ol_bytes *key);
+/* Before run_finished: the outcome comes from another pool's run, or from a cache. */
+void run_was_shared(ol_pool *pool, run *run, ol_source source);
+
+/* For a door that takes calls from a queue that other pools serve too. */
+
+/* How many more runs the workers could start now; negative while runs wait for a worker. */
+int64_t pool_free_places(ol_pool *pool);
+/* Cancels a call that waits for a worker, so that it never starts. False for any other call. */
+bool pool_recall(ol_pool *pool, ol_id id);
+/* Like ol_cancel, with the `allowance` of a backend's `abandon`. */
+void pool_withdraw(ol_pool *pool, ol_id id, uint64_t allowance);
 
 /* Asks for a turn before the loop next waits. */
 void pool_wake(ol_pool *pool);

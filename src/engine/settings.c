@@ -14,7 +14,8 @@ static int check_numbers(const ol_pool_options *options) {
                  NUMBER(max_queue),   NUMBER(max_queue_bytes), NUMBER(max_tasks_per_worker),
                  NUMBER(max_waiters), NUMBER(timeout),         NUMBER(grace),
                  NUMBER(retries),     NUMBER(cache_size),      NUMBER(cache_ttl),
-                 NUMBER(slice_us),    NUMBER(max_sliced)};
+                 NUMBER(slice_us),    NUMBER(max_sliced),      NUMBER(broker_wait),
+                 NUMBER(broker_lease)};
 #undef NUMBER
   for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++)
     if (numbers[i].value < OL_UNLIMITED)
@@ -47,7 +48,7 @@ static int resolve_workers(pool_settings *settings, const ol_pool_options *optio
 
 int settings_resolve(pool_settings *settings, const ol_pool_options *options,
                      const door_parts *parts) {
-  if ((unsigned)options->mode > OL_LOOP)
+  if ((unsigned)options->mode > OL_REMOTE)
     return error_set(options->error, OL_EINVAL, "there is no mode %d", (int)options->mode);
   if (options->nice < -39 || options->nice > 39)
     return error_set(options->error, OL_EINVAL, "the option nice must be between -39 and 39");
@@ -67,7 +68,8 @@ int settings_resolve(pool_settings *settings, const ol_pool_options *options,
       .timeout = timeout_value(options->timeout, NEVER),
       .grace = option_value(options->grace, MILLISECOND, 100 * MILLISECOND),
       .retries = option_value(options->retries, 1, 0),
-      .cache_size = option_value(options->cache_size, 1, 64 << 20),
+      /* The broker keeps a remote pool's results, because it knows which code is current. */
+      .cache_size = is_remote(options) ? 0 : cache_size_of(options),
       .cache_ttl = timeout_value(options->cache_ttl, NEVER),
       .slice = clamp(option_value(options->slice_us, MICROSECOND, MILLISECOND), 1, 3600 * SECOND),
       .max_sliced = clamp(option_value(options->max_sliced, 1, 64), 1, OL_CHANNEL_CAPACITY),

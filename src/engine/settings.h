@@ -31,6 +31,14 @@ static inline uint64_t timeout_value(int64_t milliseconds, uint64_t otherwise) {
   return milliseconds < 0 ? NEVER : option_value(milliseconds, MILLISECOND, otherwise);
 }
 
+static inline bool is_remote(const ol_pool_options *options) {
+  return options->mode == OL_REMOTE || options->broker;
+}
+
+static inline uint64_t cache_size_of(const ol_pool_options *options) {
+  return option_value(options->cache_size, 1, 64 << 20);
+}
+
 static inline uint64_t add_limits(uint64_t a, uint64_t b) { return a > NEVER - b ? NEVER : a + b; }
 
 #endif

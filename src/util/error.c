@@ -36,6 +36,8 @@ const char *ol_strerror(int status) {
       [-OL_ESYSTEM] = "a system call failed",
       [-OL_ENOTSUP] = "not supported in this mode",
       [-OL_ENOCALL] = "no pending call has this id",
+      [-OL_EBROKER] = "the broker is not available",
+      [-OL_ENOWORKERS] = "the queue has no workers",
   };
   int count = sizeof texts / sizeof texts[0];
   return status <= 0 && status > -count ? texts[-status] : "unknown status";
