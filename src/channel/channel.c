@@ -115,9 +115,13 @@ void channel_discard(channel *self, unsigned arena, uint64_t offset, uint64_t si
   os_memory_discard(self->fd, arena_start(arena) + offset, size);
 }
 
-int channel_open_seat(channel *self, unsigned seat, uint64_t generation) {
+int channel_doorbell(channel *self, unsigned seat) {
   if (self->doorbells[seat] < 0) self->doorbells[seat] = os_doorbell_create();
-  if (self->doorbells[seat] < 0) return -1;
+  return self->doorbells[seat];
+}
+
+int channel_open_seat(channel *self, unsigned seat, uint64_t generation) {
+  if (channel_doorbell(self, seat) < 0) return -1;
   self->memory->seats[seat].generation = generation;
   return 0;
 }

@@ -40,6 +40,8 @@ void channel_release(channel *self);
 char *channel_bytes(channel *self, unsigned arena, uint64_t offset, uint64_t size);
 void channel_discard(channel *self, unsigned arena, uint64_t offset, uint64_t size);
 
+/* A seat's doorbell, made on first use and kept. Returns -1 and sets errno on failure. */
+int channel_doorbell(channel *self, unsigned seat);
 /* Makes a seat ready for a new worker. Returns -1 and sets errno on failure. */
 int channel_open_seat(channel *self, unsigned seat, uint64_t generation);
 /* Gives back all that a worker, now gone, has left behind. */

@@ -9,13 +9,18 @@
 
 typedef struct {
   char *const *argv;
-  char *const *envp; /* or NULL, for the owner's */
-  char *variable;    /* one more NAME=VALUE, or NULL */
-  int extra_fd;      /* becomes TICKET_EXTRA_FD, or -1 */
+  char *const *envp;    /* or NULL, for the owner's */
+  char *variable;       /* one more NAME=VALUE, or NULL */
+  const int *extra_fds; /* numbered from TICKET_EXTRA_FD */
+  size_t extra_count;
 } process_command;
 
 int process_start(launch *launch, const process_command *command, ol_error *error);
 bool process_kill(launcher *self, launch *launch);
+/* Kills and reaps it now. No `on_exit` follows. */
+void process_abort(launch *launch);
+/* A copy of a NULL-ended array in one block to free, or NULL. */
+char **copy_strings(char *const *strings);
 
 /* thread.c */
 

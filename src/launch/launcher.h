@@ -51,4 +51,9 @@ int launcher_for_native_module(launcher **result, const ol_pool_options *options
  * NULL for the owner's environment. Both are copied. */
 int launcher_for_command(launcher **result, char *const argv[], char *const envp[]);
 
+/* Starts one such process, the host, which runs every worker as a thread of its own. The host reads
+ * lines from the socket at worker_host_socket: "start ID SEAT" and "kill ID SEAT". It writes "ID
+ * HOW" when a worker has ended. A host that dies takes its workers along, and is replaced. */
+int launcher_for_host(launcher **result, char *const argv[]);
+
 #endif

@@ -55,12 +55,14 @@ static int prepare(launcher *base, uint64_t generation, ol_error *error) {
 static int start_process(native_launcher *self, launch *launch, int copy, ol_error *error) {
   if (!self->table) {
     char *argv[] = {self->program, self->path, copy >= 0 ? "--copy" : NULL, NULL};
-    return process_start(launch, &(process_command){argv, NULL, NULL, copy}, error);
+    return process_start(
+        launch, &(process_command){.argv = argv, .extra_fds = &copy, .extra_count = copy >= 0},
+        error);
   }
   char variable[sizeof TABLE_VARIABLE + TABLE_ID_SIZE] = TABLE_VARIABLE "=";
   native_table_id(self->table, variable + sizeof TABLE_VARIABLE);
   char *argv[] = {OS_OWN_PROGRAM, NULL};
-  return process_start(launch, &(process_command){argv, NULL, variable, -1}, error);
+  return process_start(launch, &(process_command){.argv = argv, .variable = variable}, error);
 }
 
 static int start(launcher *base, launch *launch, ol_error *error) {

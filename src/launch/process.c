@@ -37,12 +37,19 @@ static int spawn(launch *launch, const process_command *command, int lifeline) {
       envp[used++] = inherited[i];
 
   const channel *channel = ticket->channel;
-  int fds[] = {channel->fd, channel->owner_doorbell, channel->doorbells[ticket->seat], lifeline,
-               command->extra_fd};
-  int fd_count = (int)(sizeof fds / sizeof fds[0]) - (command->extra_fd < 0);
+  const int own[] = {channel->fd, channel->owner_doorbell, channel->doorbells[ticket->seat],
+                     lifeline};
+  size_t fd_count = sizeof own / sizeof(int) + command->extra_count;
+  int *fds = malloc(fd_count * sizeof(int)), status = -1;
   pid_t pid = 0;
-  int status = os_spawn(&pid, command->argv, envp, fds, fd_count);
+  if (fds) {
+    memcpy(fds, own, sizeof own);
+    for (size_t i = 0; i < command->extra_count; i++)
+      fds[sizeof own / sizeof(int) + i] = command->extra_fds[i];
+    status = os_spawn(&pid, command->argv, envp, fds, (int)fd_count);
+  }
   launch->pid = pid;
+  free(fds);
   free(envp);
   return status;
 }
@@ -53,13 +60,22 @@ static void bury(launch *launch, char *how, size_t size) {
   os_reap((pid_t)launch->pid, how, size);
 }
 
+static void end(process *self, char *how, size_t size) {
+  bury(self->launch, how, size);
+  if (self->lifeline >= 0) close(self->lifeline);
+  watch_close(&self->watch);
+}
+
 static void on_end(watch *watch) {
   process *self = (process *)watch;
   char how[64];
-  bury(self->launch, how, sizeof how);
-  if (self->lifeline >= 0) close(self->lifeline);
-  watch_close(watch);
+  end(self, how, sizeof how);
   self->launch->on_exit(self->launch, how);
+}
+
+void process_abort(launch *launch) {
+  char how[1];
+  end(launch->data, how, sizeof how);
 }
 
 /* Without a descriptor for the process, its lifeline tells of its end. That is second best: a
@@ -80,6 +96,7 @@ int process_start(launch *launch, const process_command *command, ol_error *erro
   int ends[2] = {-1, -1}, status = 0;
   process *self = malloc(sizeof *self);
   if (self) self->launch = launch;
+  launch->data = self;
   if (!self || os_lifeline_create(ends) != 0 || spawn(launch, command, ends[1]) != 0 ||
       watch_process(self, ends[0]) != 0) {
     status = error_set(error, OL_ESYSTEM, "cannot start %s: %s", command->argv[0], strerror(errno));
@@ -101,8 +118,7 @@ typedef struct {
   char **argv, **envp;
 } command_launcher;
 
-/* One block: the pointers, then the text. */
-static char **copy_strings(char *const *strings) {
+char **copy_strings(char *const *strings) {
   size_t count = count_strings(strings), size = (count + 1) * sizeof(char *);
   for (size_t i = 0; i < count; i++) size += strlen(strings[i]) + 1;
   char **copy = malloc(size);
@@ -115,7 +131,7 @@ static char **copy_strings(char *const *strings) {
 
 static int command_start(launcher *base, launch *launch, ol_error *error) {
   command_launcher *self = (command_launcher *)base;
-  return process_start(launch, &(process_command){self->argv, self->envp, NULL, -1}, error);
+  return process_start(launch, &(process_command){.argv = self->argv, .envp = self->envp}, error);
 }
 
 static void command_close(launcher *base) {

@@ -67,7 +67,7 @@ void os_trim_heap(void);
 
 /* process.c */
 
-enum { OS_FIRST_PASSED_FD = 3, OS_MOST_PASSED_FDS = 8 };
+enum { OS_FIRST_PASSED_FD = 3 };
 
 /* Starts a program as the leader of a new process group, with default signals, no standard input,
  * and `fds` numbered from OS_FIRST_PASSED_FD. */

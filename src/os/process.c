@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -52,16 +53,17 @@ static int spawn_in_own_group(pid_t *pid, char *const argv[], char *const envp[]
 }
 
 int os_spawn(pid_t *pid, char *const argv[], char *const envp[], const int *fds, int fd_count) {
-  int lifted[OS_MOST_PASSED_FDS];
-  for (int i = 0; i < OS_MOST_PASSED_FDS; i++) lifted[i] = -1;
+  int *lifted = calloc((size_t)fd_count + 1, sizeof(int));
+  if (!lifted) return -1;
   posix_spawn_file_actions_t actions;
-  int failure = fd_count > OS_MOST_PASSED_FDS ? EINVAL : posix_spawn_file_actions_init(&actions);
+  int failure = posix_spawn_file_actions_init(&actions);
   if (!failure) {
     failure = plan_descriptors(&actions, fds, fd_count, lifted);
     if (!failure) failure = spawn_in_own_group(pid, argv, envp, &actions);
     posix_spawn_file_actions_destroy(&actions);
   }
-  for (int i = 0; i < OS_MOST_PASSED_FDS && lifted[i] >= 0; i++) close(lifted[i]);
+  for (int i = 0; lifted[i] > 0; i++) close(lifted[i]);
+  free(lifted);
   errno = failure;
   return failure ? -1 : 0;
 }

@@ -26,6 +26,22 @@ worker_ticket *worker_ticket_from_environment(void) {
   return ticket;
 }
 
+int worker_host_socket(const worker_ticket *host) {
+  channel *channel = host->channel;
+  for (unsigned seat = 0; seat < channel->settings.seats; seat++) {
+    int doorbell = TICKET_FIRST_HOSTED_DOORBELL_FD + (int)seat;
+    fcntl(doorbell, F_SETFD, FD_CLOEXEC);
+    if (seat != host->seat) channel->doorbells[seat] = doorbell;
+  }
+  fcntl(TICKET_EXTRA_FD, F_SETFD, FD_CLOEXEC);
+  return TICKET_EXTRA_FD;
+}
+
+worker_ticket *worker_ticket_for_seat(const worker_ticket *host, unsigned seat) {
+  if (seat >= host->channel->settings.seats) return NULL;
+  return worker_ticket_copy(&(worker_ticket){host->channel, seat});
+}
+
 void worker_ticket_free(worker_ticket *ticket) {
   if (!ticket) return;
   channel_release(ticket->channel);

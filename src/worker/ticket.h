@@ -19,7 +19,8 @@ enum {
   TICKET_OWNER_DOORBELL_FD,
   TICKET_DOORBELL_FD,
   TICKET_LIFELINE_FD,
-  TICKET_EXTRA_FD /* the launcher's own, if it has one */
+  TICKET_EXTRA_FD, /* the launcher's own: a module's copy, or a host's socket */
+  TICKET_FIRST_HOSTED_DOORBELL_FD
 };
 
 #endif

@@ -47,6 +47,10 @@ worker_ticket *worker_ticket_copy(const worker_ticket *ticket);
 /* The ticket of a process that a launcher started, or NULL. It is taken out of the environment, and
  * from here on this process and its group are killed when the owner goes. */
 worker_ticket *worker_ticket_from_environment(void);
+/* For a host (see launcher_for_host), given its own ticket. The first gives its socket. The second
+ * then gives a ticket for one of its workers, or NULL. */
+int worker_host_socket(const worker_ticket *host);
+worker_ticket *worker_ticket_for_seat(const worker_ticket *host, unsigned seat);
 void worker_ticket_free(worker_ticket *ticket);
 
 /* Takes over the ticket, also on failure (NULL), and applies the pool's nice value to this thread
