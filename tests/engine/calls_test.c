@@ -105,6 +105,7 @@ TEST_WITH(a_task_shapes_its_output_in_every_documented_way, MODES) {
   CHECK_STR(output(RUN("act", "reply twice")), "last");
   CHECK_STR(output(RUN("act", "grow")), "kkkk!");
   CHECK_EQ(RUN("act", "reply too much")->status, OL_ETOOBIG);
+  CHECK_EQ(RUN("act", "emit too much", .on_partial = probe_count_partial)->status, OL_ETOOBIG);
   for (int computed_then_cached = 0; computed_then_cached < 2; computed_then_cached++) {
     const ol_result *typed = RUN("act", "type", .sharing = OL_CACHE);
     CHECK_STR(output(typed), "typed");

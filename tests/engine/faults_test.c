@@ -27,6 +27,14 @@ TEST_WITH(a_call_that_ends_its_process_fails_alone, PROCESSES) {
   rig_close();
 }
 
+TEST_WITH(a_call_that_ends_its_thread_fails_alone, "thread") {
+  OPEN(.workers = 1);
+  probe *fatal = SUBMIT("act", "end thread");
+  CHECK_EQ(RUN("echo", "")->worker, 2);
+  CHECK_EQ(await(fatal)->status, OL_EWORKERDIED);
+  rig_close();
+}
+
 TEST_WITH(an_endless_loop_times_out_and_its_worker_is_replaced, PROCESSES) {
   OPEN(.workers = 1, .grace = 5);
   probe *endless = SUBMIT("act", "spin", .timeout = 30), *next = SUBMIT("echo", "next");

@@ -77,6 +77,8 @@ TEST_WITH(the_descriptor_is_quiet_until_there_is_something_to_do, "thread-poll p
   struct pollfd watched = {ol_pool_fd(rig.pool), POLLIN, 0};
   while (poll(&watched, 1, 20) > 0) CHECK_OK(ol_pool_poll(rig.pool));
   CHECK_OK(ol_pool_poll(rig.pool));
+  CHECK_EQ(ol_pool_fd(rig.pool), watched.fd);
+  CHECK_EQ(poll(&watched, 1, 5), 0);
   open_gate(0);
   CHECK_OK(await(call)->status);
   rig_close();

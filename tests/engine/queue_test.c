@@ -40,16 +40,13 @@ TEST_WITH(more_calls_than_the_channel_holds_keep_their_order, MODES) {
 
 TEST_WITH(a_high_call_overtakes_a_backlog_that_fills_the_channel, WORKERS) {
   OPEN(.workers = 1);
-  probe *first = hold("@0");
-  for (int i = 0; i < OL_CHANNEL_CAPACITY + 100; i++) SUBMIT("work", "@1", .priority = OL_LOW);
-  probe *urgent = SUBMIT("work", "", .priority = OL_HIGH);
-  /* It enters the channel once the owner has seen a place come free. */
+  hold("@0");
+  for (int i = 0; i < OL_CHANNEL_CAPACITY * 2; i++) SUBMIT("work", "l", .priority = OL_LOW);
+  SUBMIT("work", "n");
+  SUBMIT("work", "h", .priority = OL_HIGH);
   open_gate(0);
-  await(first);
-  UNTIL(rig.board->started >= 2);
-  turn_briefly();
-  open_gate(1);
-  CHECK_LE(number(await(urgent)), 3);
+  BLOCK_UNTIL(rig.board->finished >= 4);
+  CHECK(strncmp(start_order(), "0hnl", 4) == 0);
   rig_close();
 }
 

@@ -181,7 +181,6 @@ static void on_tick(uv_timer_t *timer) { uv_stop(timer->loop); }
 
 static void turn_within(int milliseconds) {
   if (polls) {
-    watched.fd = ol_pool_fd(rig.pool);
     if (poll(&watched, 1, milliseconds) > 0) CHECK_OK(ol_pool_poll(rig.pool));
     return;
   }

@@ -75,7 +75,7 @@ static uint64_t cpu_ns(pid_t pid) {
   return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-TEST_WITH(an_idle_pool_uses_no_cpu, MODES) {
+TEST_WITH(an_idle_pool_uses_no_cpu, MODES " thread-poll loop-poll") {
   OPEN(.workers = 1);
   for (int i = 0; i < 100; i++) RUN("work", "");
   pid_t worker = (pid_t)number(RUN("act", "pid"));
