@@ -50,6 +50,17 @@ if [ "${OFFLOOP_NO_INSTALL:-}" ] || { [ "$(id -u)" != 0 ] && ! has sudo; }; then
   exit 0
 fi
 
+# Debian's node-* packages depend on its nodejs, which would overwrite a Node unpacked into /usr.
+case $missing in
+*' node-'*)
+  if [ -e /usr/bin/node ] && ! dpkg -S /usr/bin/node >/dev/null 2>&1; then
+    echo "Packages are missing, but would replace /usr/bin/node. Move that Node to /usr/local," >&2
+    echo "or run as root: apt-get install$missing" >&2
+    exit 0
+  fi
+  ;;
+esac
+
 # Tests and benchmarks start servers of their own, so keep Debian from starting the services.
 policy=/usr/sbin/policy-rc.d
 case $missing in
