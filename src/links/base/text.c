@@ -1,0 +1,118 @@
+#include "links/base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void out_of_memory(void) {
+  (void)fputs("offloop links: out of memory\n", stderr);
+  _exit(1);
+}
+
+void *allocate(size_t size) {
+  void *memory = calloc(1, size ? size : 1);
+  if (!memory) out_of_memory();
+  return memory;
+}
+
+char *copy_span(span source) {
+  char *copy = allocate(source.size + 1);
+  if (source.size) memcpy(copy, source.data, source.size);
+  return copy;
+}
+
+char *format_string(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *string;
+  int size = vasprintf(&string, format, arguments);
+  va_end(arguments);
+  if (size < 0) out_of_memory();
+  return string;
+}
+
+void text_grow(text *self, size_t more) {
+  size_t needed = self->size + more + 1, doubled = 2 * self->capacity + 64;
+  self->capacity = needed > doubled ? needed : doubled;
+  char *data = realloc(self->data, self->capacity);
+  if (!data) out_of_memory();
+  self->data = data;
+  data[self->size] = 0;
+}
+
+void text_free(text *self) {
+  free(self->data);
+  *self = (text){0};
+}
+
+static bool is_scalar(uint32_t code) { return code < 0xD800 || (code > 0xDFFF && code < 0x110000); }
+
+void text_add_code_point(text *self, uint32_t code) {
+  static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
+  if (code == 0 || !is_scalar(code)) code = REPLACEMENT_CHARACTER;
+  int more = (code > 0x7F) + (code > 0x7FF) + (code > 0xFFFF);
+  text_add_char(self, (char)(leads[more] | code >> 6 * more));
+  while (more--) text_add_char(self, (char)(0x80 | (code >> 6 * more & 0x3F)));
+}
+
+uint32_t next_code_point(span *rest) {
+  static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
+  const uint8_t *bytes = (const uint8_t *)rest->data;
+  rest->data++;
+  rest->size--;
+  if (bytes[0] < 0x80) return bytes[0];
+  size_t more = (size_t)1 + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
+  if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || more > rest->size) return REPLACEMENT_CHARACTER;
+  uint32_t code = bytes[0] & 0x3Fu >> more;
+  for (size_t i = 1; i <= more; i++) {
+    if ((bytes[i] & 0xC0) != 0x80) return REPLACEMENT_CHARACTER;
+    code = code << 6 | (bytes[i] & 0x3F);
+  }
+  if (code < least[more] || !is_scalar(code)) return REPLACEMENT_CHARACTER;
+  rest->data += more;
+  rest->size -= more;
+  return code;
+}
+
+span span_trim(span self) {
+  while (self.size && (uint8_t)self.data[self.size - 1] <= ' ') self.size--;
+  while (self.size && (uint8_t)*self.data <= ' ') self = (span){self.data + 1, self.size - 1};
+  return self;
+}
+
+span next_line(span *rest) {
+  const char *at = rest->data, *end = span_end(*rest);
+  while (at < end && *at != '\n' && *at != '\r') at++;
+  span line = span_between(rest->data, at);
+  if (at < end) at += word_at(at, end, "\r\n") ? 2 : 1;
+  *rest = span_between(at, end);
+  return line;
+}
+
+span without_byte_order_mark(span self) {
+  bool marked = self.size >= 3 && memcmp(self.data, "\xEF\xBB\xBF", 3) == 0;
+  return marked ? (span){self.data + 3, self.size - 3} : self;
+}
+
+/* Blocks of a fixed size are what the compiler turns into vector instructions. */
+static uint32_t count_newlines(const char *at, const char *end) {
+  enum { BLOCK = 32 };
+  uint32_t count = 0;
+  for (; end - at >= BLOCK; at += BLOCK) {
+    uint8_t in_block = 0;
+    for (int i = 0; i < BLOCK; i++) in_block += at[i] == '\n';
+    count += in_block;
+  }
+  while (at < end) count += *at++ == '\n';
+  return count;
+}
+
+uint32_t line_at(line_counter *self, const char *position) {
+  if (position >= self->at)
+    self->line += count_newlines(self->at, position);
+  else
+    self->line -= count_newlines(position, self->at);
+  self->at = position;
+  return self->line;
+}

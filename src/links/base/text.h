@@ -1,0 +1,115 @@
+/* Strings that grow, and views of bytes. The program ends with a message when memory runs out. */
+#ifndef LINKS_BASE_TEXT_H
+#define LINKS_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef struct {
+  const char *data;
+  size_t size;
+} span;
+
+/* A zeroed one is empty. Once anything was added, a NUL follows the last byte. */
+typedef struct {
+  char *data;
+  size_t size, capacity;
+} text;
+
+enum { REPLACEMENT_CHARACTER = 0xFFFD };
+
+_Noreturn void out_of_memory(void);
+/* Zeroed, and never NULL. */
+void *allocate(size_t size);
+char *copy_span(span source);
+__attribute__((format(printf, 1, 2))) char *format_string(const char *format, ...);
+
+void text_grow(text *self, size_t more);
+void text_free(text *self);
+void text_add_code_point(text *self, uint32_t code);
+
+static inline void text_reserve(text *self, size_t more) {
+  if (self->capacity - self->size <= more) text_grow(self, more);
+}
+
+static inline void text_cut(text *self, size_t size) {
+  text_reserve(self, 0);
+  self->data[self->size = size] = 0;
+}
+
+static inline void text_add(text *self, const void *data, size_t size) {
+  text_reserve(self, size);
+  if (size) memcpy(self->data + self->size, data, size);
+  self->data[self->size += size] = 0;
+}
+
+static inline void text_add_char(text *self, char c) { text_add(self, &c, 1); }
+static inline void text_add_span(text *self, span more) { text_add(self, more.data, more.size); }
+static inline void text_add_string(text *self, const char *s) { text_add(self, s, strlen(s)); }
+
+/* Adds a string with its NUL, to be read back with next_field. */
+static inline void text_add_field(text *self, span field) {
+  text_add_span(self, field);
+  text_add_char(self, 0);
+}
+
+static inline const char *next_field(const char **cursor) {
+  const char *field = *cursor;
+  *cursor += strlen(field) + 1;
+  return field;
+}
+
+static inline span span_of(const char *string) { return (span){string, strlen(string)}; }
+static inline span span_between(const char *a, const char *b) { return (span){a, (size_t)(b - a)}; }
+static inline span text_span(const text *self) { return (span){self->data, self->size}; }
+static inline const char *span_end(span self) { return self.data + self.size; }
+
+static inline bool is_space(char c) {
+  return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f';
+}
+static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static inline bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
+static inline char to_lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c | 32 : c); }
+/* -1 for anything but a hexadecimal digit. */
+static inline int hex_value(char c) {
+  if (is_digit(c)) return c - '0';
+  return to_lower(c) >= 'a' && to_lower(c) <= 'f' ? to_lower(c) - 'a' + 10 : -1;
+}
+
+static inline const char *skip_spaces(const char *at, const char *end) {
+  while (at < end && is_space(*at)) at++;
+  return at;
+}
+
+/* These two ignore ASCII case in their first argument; `word` is in lower case. */
+static inline bool word_at(const char *at, const char *end, const char *word) {
+  for (; *word; word++, at++)
+    if (at >= end || to_lower(*at) != *word) return false;
+  return true;
+}
+static inline bool span_is(span self, const char *word) {
+  return self.size == strlen(word) && word_at(self.data, span_end(self), word);
+}
+
+static inline bool starts_with(const char *string, const char *prefix) {
+  return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+span span_trim(span self);
+/* Takes the next line off `rest`, without its ending. */
+span next_line(span *rest);
+span without_byte_order_mark(span self);
+/* Takes one character off a span that is not empty. A byte that is not UTF-8 reads as U+FFFD. */
+uint32_t next_code_point(span *rest);
+
+/* Turns positions in a document into line numbers, in time that is linear if they ascend. */
+typedef struct {
+  const char *at;
+  uint32_t line;
+} line_counter;
+
+uint32_t line_at(line_counter *self, const char *position);
+
+#endif

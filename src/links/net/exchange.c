@@ -1,0 +1,151 @@
+#include "links/net/exchange.h"
+
+#include <offloop.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+  WORTH_DRAINING = 64 << 10, /* of a body that is not needed, to keep the connection */
+  WORTH_KEEPING = 1 << 20    /* of a buffer, for the next body */
+};
+
+static const char *header_value(exchange *self, const char *name) {
+  struct curl_header *found;
+  bool present = curl_easy_header(self->easy, name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK;
+  return present ? found->value : NULL;
+}
+
+static void read_head(exchange *self, response *answer) {
+  char *type = NULL;
+  curl_easy_getinfo(self->easy, CURLINFO_RESPONSE_CODE, &answer->status);
+  curl_easy_getinfo(self->easy, CURLINFO_CONTENT_TYPE, &type);
+  answer->content_type = type ? type : "";
+  answer->format = type ? format_of_content_type(type) : FORMAT_HTML;
+}
+
+static void decide_on_body(exchange *self) {
+  response head;
+  read_head(self, &head);
+  bool wanted = self->fetch->body == BODY_ALWAYS ||
+                (self->fetch->body == BODY_IF_DOCUMENT && head.format != FORMAT_OTHER);
+  self->body_state = wanted && head.status / 100 == 2 ? BODY_KEPT : BODY_DROPPED;
+}
+
+/* libcurl has decompressed these bytes, so the limit holds for the decompressed size. */
+static size_t on_bytes(char *bytes, size_t one, size_t size, void *context) {
+  (void)one;
+  exchange *self = context;
+  if (self->body_state == BODY_UNDECIDED) decide_on_body(self);
+  if (self->body_state != BODY_KEPT) {
+    if ((self->dropped_bytes += size) <= WORTH_DRAINING) return size;
+    self->body_state = BODY_CUT_SHORT;
+    return 0;
+  }
+  if (self->body.size + size > (size_t)self->options->max_page_size) {
+    self->body_state = BODY_TOO_BIG;
+    return 0;
+  }
+  text_add(&self->body, bytes, size);
+  return size;
+}
+
+exchange *exchange_new(const options *settings) {
+  exchange *self = allocate(sizeof *self);
+  CURL *easy = self->easy = curl_easy_init();
+  if (!easy) out_of_memory();
+  self->options = settings;
+  curl_easy_setopt(easy, CURLOPT_PRIVATE, self);
+  curl_easy_setopt(easy, CURLOPT_WRITEDATA, self);
+  curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
+  curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->error);
+  curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+  curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, 64L << 10);
+  curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+  curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)settings->timeout);
+  curl_easy_setopt(easy, CURLOPT_USERAGENT, "Mozilla/5.0 (compatible; offloop/" OL_VERSION ")");
+  if (settings->ca_file) curl_easy_setopt(easy, CURLOPT_CAINFO, settings->ca_file);
+  return self;
+}
+
+static bool is_set(const char *variable) {
+  const char *value = getenv(variable);
+  return value && *value;
+}
+
+bool exchange_has_proxy(const char *address) {
+  if (is_set("all_proxy") || is_set("ALL_PROXY")) return true;
+  if (!starts_with(address, "https")) return is_set("http_proxy");
+  return is_set("https_proxy") || is_set("HTTPS_PROXY");
+}
+
+/* A name that did not resolve here may only go to the proxy, whatever no_proxy says. */
+static void pin_address(exchange *self) {
+  const host *server = self->fetch->host;
+  curl_slist_free_all(self->pinned_address);
+  self->pinned_address = NULL;
+  if (!server->lookup_error && *server->entry.key != '[') {
+    long port;
+    host_name_of(self->fetch->address, &port);
+    char *entry = format_string("%s:%ld:%s", server->entry.key, port, server->addresses.data);
+    if (!(self->pinned_address = curl_slist_append(NULL, entry))) out_of_memory();
+    free(entry);
+  }
+  curl_easy_setopt(self->easy, CURLOPT_RESOLVE, self->pinned_address);
+  curl_easy_setopt(self->easy, CURLOPT_NOPROXY, server->lookup_error ? "" : NULL);
+}
+
+void exchange_prepare(exchange *self, fetch *request) {
+  self->fetch = request;
+  self->is_head = request->body == BODY_NEVER && !request->head_failed;
+  self->body_state = BODY_UNDECIDED;
+  self->dropped_bytes = 0;
+  *self->error = 0;
+  if (self->body.capacity > WORTH_KEEPING) text_free(&self->body);
+  text_cut(&self->body, 0);
+
+  const own_origin *own = options_own_origin(self->options, request->address);
+  CURL *easy = self->easy;
+  if (curl_easy_setopt(easy, CURLOPT_URL, request->address) != CURLE_OK) out_of_memory();
+  curl_easy_setopt(easy, self->is_head ? CURLOPT_NOBODY : CURLOPT_HTTPGET, 1L);
+  curl_easy_setopt(easy, CURLOPT_HTTPHEADER, own ? self->options->header_list : NULL);
+  curl_easy_setopt(easy, CURLOPT_USERNAME, own ? own->user : NULL);
+  curl_easy_setopt(easy, CURLOPT_PASSWORD, own ? own->password : NULL);
+  pin_address(self);
+}
+
+static void read_details(exchange *self, response *answer) {
+  long status = answer->status;
+  if (status == 301 || status == 302 || status == 303 || status == 307 || status == 308) {
+    answer->sets_cookie = header_value(self, "Set-Cookie") != NULL;
+    answer->location = header_value(self, "Location");
+  } else if (status >= 400) {
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(self->easy, CURLINFO_RETRY_AFTER, &seconds);
+    if (seconds > 0) answer->retry_after = 1000 * (seconds < INT32_MAX ? seconds : INT32_MAX);
+    answer->bot_wall =
+        header_value(self, "cf-mitigated") || header_value(self, "x-amzn-waf-action");
+  }
+}
+
+static const char *describe_failure(const exchange *self, CURLcode code) {
+  if (code == CURLE_OPERATION_TIMEDOUT) return "timed out";
+  if (code == CURLE_COULDNT_CONNECT) return "cannot connect";
+  return *self->error ? self->error : curl_easy_strerror(code);
+}
+
+void exchange_finish(exchange *self, CURLcode code, response *answer) {
+  *answer = (response){.from_private = self->fetch->host->class != ADDRESS_PUBLIC,
+                       .too_big = self->body_state == BODY_TOO_BIG};
+  read_head(self, answer);
+  /* Once its head has come, a body that nobody needs may end as it likes. */
+  if (code != CURLE_OK && self->body_state <= BODY_KEPT) {
+    answer->status = 0;
+    snprintf(answer->reason, sizeof answer->reason, "%s", describe_failure(self, code));
+    return;
+  }
+  snprintf(answer->reason, sizeof answer->reason, "HTTP %ld", answer->status);
+  read_details(self, answer);
+  if (!self->is_head && self->body_state == BODY_UNDECIDED) decide_on_body(self);
+  if (self->body_state == BODY_KEPT) answer->body = &self->body;
+}

@@ -1,0 +1,29 @@
+/* One HTTP request and its answer, on a libcurl handle that is used again and again. */
+#ifndef LINKS_NET_EXCHANGE_H
+#define LINKS_NET_EXCHANGE_H
+
+#include "links/net/fetch.h"
+
+typedef struct {
+  list link;
+  const options *options;
+  CURL *easy;
+  struct curl_slist *pinned_address;
+  fetch *fetch;
+  bool is_head;
+  enum { BODY_UNDECIDED, BODY_KEPT, BODY_DROPPED, BODY_CUT_SHORT, BODY_TOO_BIG } body_state;
+  size_t dropped_bytes;
+  text body;
+  char error[CURL_ERROR_SIZE];
+} exchange;
+
+exchange *exchange_new(const options *settings);
+/* Makes `easy` ready to be added to a multi handle. */
+void exchange_prepare(exchange *self, fetch *request);
+/* Fills in all but the verdict. `answer` is valid until the next exchange_prepare. */
+void exchange_finish(exchange *self, CURLcode code, response *answer);
+
+/* Whether the environment names a proxy for this address's scheme. */
+bool exchange_has_proxy(const char *address);
+
+#endif

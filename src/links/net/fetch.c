@@ -1,0 +1,202 @@
+#include "links/net/fetch.h"
+
+#include "links/net/delay.h"
+#include "links/net/exchange.h"
+
+#include <stdio.h>
+
+enum { FIRST_BACK_OFF = 250, LONGEST_WAIT = 60000, DEFAULT_PER_HOST = 8, BOT_WALL_STATUS = 999 };
+
+static uint64_t back_off(int64_t retries) {
+  return retries < 8 ? (uint64_t)FIRST_BACK_OFF << retries : LONGEST_WAIT;
+}
+
+static int64_t limit_of(const host *server) {
+  const options *settings = ((fetcher *)server->owner)->options;
+  if (settings->host_concurrency) return settings->host_concurrency;
+  return server->class == ADDRESS_LOOPBACK ? settings->concurrency : DEFAULT_PER_HOST;
+}
+
+/* Call it after any change to a host. Hosts take turns, so that a slow one holds up no other. */
+static void update_turn(host *server) {
+  fetcher *self = server->owner;
+  bool ready = server->looked_up && !server->paused && !list_empty(&server->queue) &&
+               server->active < limit_of(server);
+  if (!ready)
+    list_remove(&server->turn);
+  else if (list_empty(&server->turn))
+    list_append(&self->ready_hosts, &server->turn);
+}
+
+static void enqueue(void *context) {
+  fetch *request = context;
+  list_append(&request->host->queue, &request->link);
+  update_turn(request->host);
+}
+
+static void look_up(void *context) {
+  host *server = context;
+  host_look_up(server, ((fetcher *)server->owner)->loop);
+}
+
+static void on_looked_up(host *server) {
+  fetcher *self = server->owner;
+  if (server->lookup_error == UV_EAI_AGAIN && server->failed_lookups < self->options->retries) {
+    delay(self->loop, back_off(server->failed_lookups++), look_up, server);
+    return;
+  }
+  server->looked_up = true;
+  update_turn(server);
+}
+
+void fetcher_add(fetcher *self, fetch *request) {
+  long port;
+  bool added;
+  host *server = map_get(&self->hosts, host_name_of(request->address, &port), sizeof(host), &added);
+  if (added) {
+    server->owner = self;
+    server->on_looked_up = on_looked_up;
+    list_init(&server->turn);
+    list_init(&server->queue);
+    look_up(server);
+  }
+  request->host = server;
+  enqueue(request);
+}
+
+/* Answers for a request that must not or cannot be sent. */
+static bool turn_away(fetch *request) {
+  const host *server = request->host;
+  response answer = {.verdict = VERDICT_BROKEN, .content_type = ""};
+  const char *reason = "the host name does not resolve";
+  if (server->class != ADDRESS_PUBLIC && !request->may_be_private) {
+    answer.verdict = VERDICT_UNJUDGED;
+    answer.refused = true;
+    reason = "refused: a public page points to a private address";
+  } else if (!server->lookup_error || exchange_has_proxy(request->address)) {
+    return false;
+  }
+  snprintf(answer.reason, sizeof answer.reason, "%s", reason);
+  request->on_done(request, &answer);
+  return true;
+}
+
+/* Runs each time before the loop waits, so a slot is never left free. */
+static void start_requests(uv_prepare_t *starter) {
+  fetcher *self = starter->data;
+  while (!self->held && self->active < self->options->concurrency &&
+         !list_empty(&self->ready_hosts)) {
+    host *server = CONTAINER_OF(list_shift(&self->ready_hosts), host, turn);
+    fetch *request = CONTAINER_OF(list_shift(&server->queue), fetch, link);
+    if (!turn_away(request)) {
+      list *spare = list_shift(&self->spare_exchanges);
+      exchange *next = spare ? CONTAINER_OF(spare, exchange, link) : exchange_new(self->options);
+      exchange_prepare(next, request);
+      multi_add(&self->multi, next->easy);
+      self->active++;
+      server->active++;
+    }
+    update_turn(server);
+  }
+}
+
+static verdict judge(const options *settings, const char *address, response *answer) {
+  long status = answer->status;
+  const char *doubt = NULL;
+  if (options_accepts(settings, status)) answer->location = NULL;
+  if (answer->too_big)
+    doubt = "larger than --max-page-size";
+  else if (options_accepts(settings, status) || status / 100 == 2 || answer->location)
+    return VERDICT_FINE;
+  else if (status == 429)
+    doubt = "HTTP 429: too many requests";
+  else if (answer->bot_wall || status == BOT_WALL_STATUS)
+    doubt = "the server turns robots away";
+  else if (status == 401)
+    doubt = "HTTP 401: needs a login";
+  else if (status == 407)
+    doubt = "HTTP 407: the proxy needs a login";
+  else if (status == 403 && !options_own_origin(settings, address))
+    doubt = "HTTP 403: forbidden, perhaps only to robots";
+  if (!doubt) return VERDICT_BROKEN;
+  snprintf(answer->reason, sizeof answer->reason, "%s", doubt);
+  return VERDICT_UNJUDGED;
+}
+
+static bool is_before_request(CURLcode code) {
+  return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_PROXY ||
+         code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CONNECT_ERROR;
+}
+
+static bool may_pass(CURLcode code, const response *answer) {
+  long status = answer->status;
+  if (!status) return code != CURLE_PEER_FAILED_VERIFICATION && code != CURLE_SSL_CACERT_BADFILE;
+  return !answer->bot_wall &&
+         (status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504));
+}
+
+static void resume_host(void *context) {
+  host *server = context;
+  server->paused = false;
+  update_turn(server);
+}
+
+/* A 429 pauses the whole host, but one that goes on answering nothing else is waited for no more.
+ */
+static bool retry_later(fetcher *self, fetch *request, const response *answer) {
+  host *server = request->host;
+  int64_t most = self->options->retries;
+  bool limited = answer->status == 429;
+  if (request->retries >= most || answer->retry_after > LONGEST_WAIT) return false;
+  if (limited && !server->paused && server->pauses > most) return false;
+  uint64_t wait = answer->retry_after ? (uint64_t)answer->retry_after : back_off(request->retries);
+  request->retries++;
+  if (limited && !server->paused) {
+    server->paused = true;
+    server->pauses++;
+    delay(self->loop, wait, resume_host, server);
+  }
+  delay(self->loop, wait, enqueue, request);
+  return true;
+}
+
+static bool ask_again(fetcher *self, const exchange *done, CURLcode code, const response *answer) {
+  fetch *request = done->fetch;
+  bool fine = answer->verdict == VERDICT_FINE;
+  bool body_missed = answer->status / 100 == 2 && fine && !answer->body &&
+                     request->body != BODY_NEVER && answer->format != FORMAT_OTHER;
+  bool head_failed = done->is_head && !fine && answer->status != 429 && !answer->retry_after &&
+                     !is_before_request(code);
+  if (!body_missed && !head_failed)
+    return !fine && may_pass(code, answer) && retry_later(self, request, answer);
+  request->head_failed = true;
+  list_append(request->host->queue.next, &request->link);
+  return true;
+}
+
+static void on_transfer_done(void *transfer, CURLcode code) {
+  exchange *done = transfer;
+  fetch *request = done->fetch;
+  host *server = request->host;
+  fetcher *self = server->owner;
+  self->active--;
+  server->active--;
+  response answer;
+  exchange_finish(done, code, &answer);
+  answer.verdict = judge(self->options, request->address, &answer);
+  if (answer.status != 429) server->pauses = 0;
+  if (!ask_again(self, done, code, &answer)) request->on_done(request, &answer);
+  list_append(self->spare_exchanges.next, &done->link);
+  update_turn(server);
+}
+
+void fetcher_init(fetcher *self, uv_loop_t *loop, const options *settings) {
+  *self = (fetcher){.options = settings, .loop = loop};
+  multi_init(&self->multi, loop, 2 * (long)settings->concurrency, on_transfer_done);
+  map_init(&self->hosts);
+  list_init(&self->ready_hosts);
+  list_init(&self->spare_exchanges);
+  uv_prepare_init(loop, &self->starter);
+  self->starter.data = self;
+  uv_prepare_start(&self->starter, start_requests);
+}

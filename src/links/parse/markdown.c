@@ -1,0 +1,150 @@
+/* Reduces Markdown to HTML that holds only its links and raw tags, each on the line where it stood,
+ * and gives that to the HTML scanner. */
+#include "links/parse/document.h"
+#include "links/parse/entities.h"
+#include "links/parse/slug.h"
+
+#include <md4c.h>
+
+typedef struct {
+  document *out;
+  span source;
+  line_counter lines;
+  text html;
+  uint32_t html_line;
+  text waiting; /* links whose line is not known yet: md4c gives positions only for text */
+  bool in_heading;
+  size_t image_depth;
+  text heading;
+  map slugs;
+} reducer;
+
+static bool in_source(const reducer *self, const char *position) {
+  return (uintptr_t)position - (uintptr_t)self->source.data < self->source.size;
+}
+
+static void move_to(reducer *self, const char *position) {
+  if (!in_source(self, position) || position < self->lines.at) return;
+  for (uint32_t line = line_at(&self->lines, position); self->html_line < line; self->html_line++)
+    text_add_char(&self->html, '\n');
+}
+
+static void place_waiting_links(reducer *self) {
+  text_add_span(&self->html, text_span(&self->waiting));
+  text_cut(&self->waiting, 0);
+}
+
+static void add_link(reducer *self, const MD_ATTRIBUTE *address) {
+  text_add_string(&self->waiting, "<a href=\"");
+  for (size_t i = 0, part = 0; i < address->size; i++) {
+    while (i >= address->substr_offsets[part + 1]) part++;
+    char c = address->text[i];
+    if (c == '"')
+      text_add_string(&self->waiting, "&quot;");
+    else if (c == '&' && address->substr_types[part] != MD_TEXT_ENTITY)
+      text_add_string(&self->waiting, "&amp;");
+    else
+      text_add_char(&self->waiting, c);
+  }
+  text_add_string(&self->waiting, "\">");
+}
+
+static const MD_ATTRIBUTE *address_of(MD_SPANTYPE type, void *detail) {
+  if (type == MD_SPAN_A) return &((MD_SPAN_A_DETAIL *)detail)->href;
+  return type == MD_SPAN_IMG ? &((MD_SPAN_IMG_DETAIL *)detail)->src : NULL;
+}
+
+static int enter_span(MD_SPANTYPE type, void *detail, void *context) {
+  reducer *self = context;
+  const MD_ATTRIBUTE *address = address_of(type, detail);
+  if (address && !self->image_depth) add_link(self, address);
+  self->image_depth += type == MD_SPAN_IMG;
+  return 0;
+}
+
+/* A link without text stands at the next "[]" of the source. */
+static int leave_span(MD_SPANTYPE type, void *detail, void *context) {
+  reducer *self = context;
+  self->image_depth -= type == MD_SPAN_IMG;
+  if (!address_of(type, detail) || !self->waiting.size) return 0;
+  const char *from = self->lines.at, *end = span_end(self->source);
+  const char *close = from;
+  while (close < end && (close = memchr(close, '[', (size_t)(end - close))) &&
+         !word_at(skip_spaces(close + 1, end), end, "]"))
+    close++;
+  move_to(self, close && close < end ? close + 1 : end - 1);
+  place_waiting_links(self);
+  return 0;
+}
+
+static int on_text(MD_TEXTTYPE type, const MD_CHAR *data, MD_SIZE size, void *context) {
+  reducer *self = context;
+  span piece = {data, size};
+  bool placed = in_source(self, data);
+  move_to(self, data);
+  /* md4c knows no footnotes, and reads `[^1]: Word` as the definition of a link. */
+  if (placed && data > self->source.data && word_at(data - 1, span_end(piece), "[^"))
+    text_cut(&self->waiting, 0);
+  if (placed) place_waiting_links(self);
+
+  if (type == MD_TEXT_HTML) {
+    if (!placed) return 0;
+    text_add_span(&self->html, piece);
+    line_counter inside = {data, 0};
+    self->html_line += line_at(&inside, span_end(piece));
+  } else if (self->in_heading && !self->image_depth) {
+    if (type == MD_TEXT_ENTITY)
+      entities_decode(&self->heading, piece);
+    else
+      text_add_span(&self->heading, piece);
+  }
+  return 0;
+}
+
+static int enter_block(MD_BLOCKTYPE type, void *detail, void *context) {
+  (void)detail;
+  reducer *self = context;
+  self->in_heading = type == MD_BLOCK_H;
+  text_cut(&self->heading, 0);
+  return 0;
+}
+
+static int leave_block(MD_BLOCKTYPE type, void *detail, void *context) {
+  (void)detail;
+  reducer *self = context;
+  if (type == MD_BLOCK_H)
+    text_add_field(&self->out->anchors, span_of(slug_for(&self->slugs, text_span(&self->heading))));
+  self->in_heading = false;
+  return 0;
+}
+
+/* Front matter opens with a line of three dashes and a `key:` line. */
+static span without_front_matter(span source) {
+  span rest = source;
+  if (!span_is(span_trim(next_line(&rest)), "---")) return source;
+  span peek = rest, first = next_line(&peek);
+  if (!memchr(first.data, ':', first.size)) return source;
+  while (rest.size)
+    if (span_is(span_trim(next_line(&rest)), "---")) return rest;
+  return source;
+}
+
+void scan_markdown(document *out, span source) {
+  static const MD_PARSER parser = {.flags = MD_DIALECT_GITHUB,
+                                   .enter_block = enter_block,
+                                   .leave_block = leave_block,
+                                   .enter_span = enter_span,
+                                   .leave_span = leave_span,
+                                   .text = on_text};
+  reducer self = {.out = out, .source = source, .lines = {source.data, 1}, .html_line = 1};
+  map_init(&self.slugs);
+  span body = without_front_matter(source);
+  move_to(&self, body.data);
+  if (md_parse(body.data, (MD_SIZE)body.size, &parser, &self) != 0) out_of_memory();
+  place_waiting_links(&self);
+  scan_html(out, text_span(&self.html), false);
+  map_free(&self.slugs);
+  text_free(&self.html);
+  text_free(&self.waiting);
+  text_free(&self.heading);
+}

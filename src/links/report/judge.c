@@ -1,0 +1,64 @@
+#include "links/report/judge.h"
+
+#include <stdlib.h>
+
+static int compare_anchor(const void *name, const void *anchor) {
+  return strcmp(name, *(const char *const *)anchor);
+}
+
+static bool has_anchor(const target *page, const char *name) {
+  return bsearch(name, page->anchors, page->anchor_count, sizeof *page->anchors, compare_anchor);
+}
+
+/* GitHub's scripts resolve #L10, and put a prefix before the anchors that authors write. */
+static bool holds_on_github(const target *page, span name, text *scratch) {
+  bool hosted = starts_with(key_of(page), "https://github.com/");
+  if ((hosted || page->format == FORMAT_MARKDOWN) && *name.data == 'L' && is_digit(name.data[1]))
+    return true;
+  if (key_is_file(key_of(page))) return false;
+  text_cut(scratch, 0);
+  text_add_string(scratch, "user-content-");
+  url_decode(scratch, name);
+  return has_anchor(page, scratch->data) || (hosted && span_is(name, "readme"));
+}
+
+static bool fragment_holds(const target *page, const char *fragment, text *scratch) {
+  if (has_anchor(page, fragment)) return true;
+  const char *directive = strstr(fragment, ":~:");
+  span name = directive ? span_between(fragment, directive) : span_of(fragment);
+  /* #/ and #! are routes for a page's scripts. */
+  if (!name.size || span_is(name, "top") || *fragment == '/' || *fragment == '!') return true;
+  if (holds_on_github(page, name, scratch)) return true;
+  text_cut(scratch, 0);
+  url_decode(scratch, name);
+  return has_anchor(page, scratch->data);
+}
+
+static judgement judge_endless_redirects(const target *first, const target *last) {
+  bool loops = false, cookies = false;
+  const target *each = first;
+  for (int i = 0; i < MOST_REDIRECTS; i++, each = each->redirect) {
+    loops |= each == last;
+    cookies |= each->sets_cookie;
+  }
+  if (loops && cookies)
+    return (judgement){VERDICT_UNJUDGED, "redirects in a loop without cookies", first, false};
+  return (judgement){VERDICT_BROKEN, loops ? "redirect loop" : "more than 20 redirects", first,
+                     false};
+}
+
+judgement judge_link(const target *page, const page_link *link, text *scratch) {
+  const target *last = link->to;
+  const char *fragment = link->fragment;
+  /* Where Markdown is read, a folder is shown as a list of its files. */
+  if (last->is_folder && page->format != FORMAT_MARKDOWN)
+    return (judgement){VERDICT_BROKEN, "a folder without index.html", last, false};
+  for (int redirects = 0; last->redirect; last = last->redirect) {
+    if (redirects++ == MOST_REDIRECTS) return judge_endless_redirects(link->to, last);
+    if (last->replaces_fragment) fragment = "";
+  }
+  if (last->verdict == VERDICT_FINE && *fragment && last->anchors &&
+      !fragment_holds(last, fragment, scratch))
+    return (judgement){VERDICT_BROKEN, "no such anchor", last, true};
+  return (judgement){last->verdict, last->reason, last, false};
+}

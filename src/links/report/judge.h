@@ -1,0 +1,17 @@
+/* Says what a reader who follows a link will find. */
+#ifndef LINKS_REPORT_JUDGE_H
+#define LINKS_REPORT_JUDGE_H
+
+#include "links/check/target.h"
+
+typedef struct {
+  verdict verdict;
+  const char *reason;
+  const target *last; /* where redirects led */
+  bool lacks_anchor;
+} judgement;
+
+/* `scratch` is left holding the decoded fragment if the anchor is lacking. */
+judgement judge_link(const target *page, const page_link *link, text *scratch);
+
+#endif
