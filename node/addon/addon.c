@@ -1,0 +1,13 @@
+/* The addon's entry. It serves both sides: a pool's owner, and a worker that runs JavaScript. */
+#include "owner.h"
+#include "runner.h"
+
+NAPI_MODULE_INIT() {
+  export_owner(env, exports);
+  export_calls(env, exports);
+  export_stats(env, exports);
+  export_runner(env, exports);
+  export_steps(env, exports);
+  js_set(env, exports, "version", js_text(env, OL_VERSION));
+  return exports;
+}

@@ -1,0 +1,118 @@
+/* From JavaScript to the engine: submitting and steering calls. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "owner.h"
+
+enum { USUAL_NAME = 256 };
+
+static call_tag *tag_for(owner *self, uint32_t call) {
+  size_t block = call / TAGS_PER_BLOCK;
+  while (block >= self->tag_block_count) {
+    size_t count = self->tag_block_count;
+    call_tag **blocks = realloc(self->tag_blocks, (count + 1) * sizeof(call_tag *));
+    if (!blocks) return NULL;
+    self->tag_blocks = blocks;
+    blocks[count] = malloc(TAGS_PER_BLOCK * sizeof(call_tag));
+    if (!blocks[count]) return NULL;
+    self->tag_block_count++;
+  }
+  call_tag *tag = &self->tag_blocks[block][call % TAGS_PER_BLOCK];
+  *tag = (call_tag){self, call};
+  return tag;
+}
+
+/* submit(handle, name, beside, key) -> undefined, or a status. The rest is in the exchange. */
+JS_FUNCTION(submit, 4) {
+  owner *self = js_to_handle(env, argv[0]);
+  if (!self->pool) return js_number(env, OL_ECLOSED);
+  exchange *shared = self->exchange;
+  char short_name[USUAL_NAME], *long_name = NULL;
+  size_t name_size = 0;
+  napi_get_value_string_utf8(env, argv[1], short_name, sizeof short_name, &name_size);
+  /* N-API cuts between characters, so a name that was cut may be up to four bytes short. */
+  bool is_long = name_size + 5 > sizeof short_name;
+  if (is_long) long_name = js_to_text(env, argv[1]);
+
+  void *text = NULL;
+  ol_request request = {.task = is_long ? long_name : short_name,
+                        .input =
+                            exchange_take(env, shared, argv[2], exchange_reserve_on_heap, &text),
+                        .format = (unsigned)shared->out.format,
+                        .on_done = owner_on_done,
+                        .on_partial = shared->streamed ? owner_on_partial : NULL,
+                        .context = tag_for(self, (uint32_t)shared->out.call),
+                        .priority = (ol_priority)shared->priority,
+                        .timeout = (int64_t)shared->timeout,
+                        .retries = (int64_t)shared->retries,
+                        .sharing = (int)shared->sharing,
+                        .worker = (ol_worker_id)shared->out.worker};
+  if (shared->keyed) request.key = js_to_bytes(env, argv[3]);
+  ol_id id = 0;
+  int status = request.task && request.input.data && request.context
+                   ? ol_submit(self->pool, &request, &id)
+                   : OL_ENOMEM;
+  shared->id = (double)id;
+  if (text) free(text);
+  if (long_name) free(long_name);
+  return status ? js_number(env, status) : NULL;
+}
+
+static napi_value steer(napi_env env, napi_value *argv, int (*action)(ol_pool *pool, ol_id id)) {
+  const owner *self = js_to_handle(env, argv[0]);
+  return js_bool(env, self->pool && action(self->pool, (ol_id)js_to_number(env, argv[1])) == 0);
+}
+
+/* cancel, pause and resume(handle, id) -> whether the call's outcome was still open */
+JS_FUNCTION(cancel, 2) { return steer(env, argv, ol_cancel); }
+JS_FUNCTION(pause_call, 2) { return steer(env, argv, ol_pause); }
+JS_FUNCTION(resume_call, 2) { return steer(env, argv, ol_resume); }
+
+static napi_value await_notice(napi_env env, napi_value *argv,
+                               int (*ask)(ol_pool *pool, ol_result_fn function, void *context)) {
+  owner *self = js_to_handle(env, argv[0]);
+  if (!self->pool) return js_number(env, OL_ECLOSED);
+  call_tag *tag = tag_for(self, (uint32_t)js_to_number(env, argv[1]));
+  return js_number(env, tag ? ask(self->pool, owner_on_done, tag) : OL_ENOMEM);
+}
+
+/* ready and reload(handle, call) -> status. They settle as a call does. */
+JS_FUNCTION(ready, 2) { return await_notice(env, argv, ol_pool_ready); }
+JS_FUNCTION(reload, 2) { return await_notice(env, argv, ol_pool_reload); }
+
+static napi_value act(napi_env env, napi_value handle, void (*action)(ol_pool *pool)) {
+  const owner *self = js_to_handle(env, handle);
+  if (self->pool) action(self->pool);
+  return NULL;
+}
+
+JS_FUNCTION(clear_cache, 1) { return act(env, argv[0], ol_pool_clear_cache); }
+JS_FUNCTION(drop_backlog, 1) { return act(env, argv[0], pool_drop_backlog); }
+
+static bool has_own_limit(ol_pool *pool, const char *name) {
+  ol_task_info task;
+  for (size_t i = 0; ol_pool_task(pool, i, &task) == 0; i++)
+    if (task.concurrency > 0 && strcmp(task.name, name) == 0) return true;
+  return false;
+}
+
+/* freeWorker(handle, name) -> a worker that may take a call of this task directly, or 0 */
+JS_FUNCTION(free_worker, 2) {
+  const owner *self = js_to_handle(env, argv[0]);
+  char *name = js_to_text(env, argv[1]);
+  bool may = self->pool && name && !has_own_limit(self->pool, name);
+  free(name);
+  return js_number(env, may ? (double)pool_free_worker(self->pool) : 0);
+}
+
+void export_calls(napi_env env, napi_value exports) {
+  js_export(env, exports, "submit", submit);
+  js_export(env, exports, "cancel", cancel);
+  js_export(env, exports, "pause", pause_call);
+  js_export(env, exports, "resume", resume_call);
+  js_export(env, exports, "ready", ready);
+  js_export(env, exports, "reload", reload);
+  js_export(env, exports, "clearCache", clear_cache);
+  js_export(env, exports, "dropBacklog", drop_backlog);
+  js_export(env, exports, "freeWorker", free_worker);
+}

@@ -1,0 +1,78 @@
+#include "exchange.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+exchange *exchange_open(napi_env env, napi_value view, napi_ref *keeper) {
+  ol_bytes memory = js_to_bytes(env, view);
+  if (memory.size != sizeof(exchange) || napi_create_reference(env, view, 1, keeper) != napi_ok)
+    return NULL;
+  return (exchange *)memory.data;
+}
+
+static napi_status make_value(napi_env env, unsigned format, ol_bytes payload, napi_value *value) {
+  switch (format) {
+  case FORMAT_LATIN1:
+    return napi_create_string_latin1(env, payload.data, payload.size, value);
+  case FORMAT_UTF16:
+    return napi_create_string_utf16(env, payload.data, payload.size / 2, value);
+  case OL_FORMAT_TEXT:
+  case OL_FORMAT_JSON:
+    return napi_create_string_utf8(env, payload.data, payload.size, value);
+  default:
+    return napi_create_buffer_copy(env, payload.size, payload.data, NULL, value);
+  }
+}
+
+int exchange_give(napi_env env, exchange *self, record *to, size_t *offset, unsigned format,
+                  ol_bytes payload, napi_value *beside) {
+  to->format = format;
+  to->size = (double)payload.size;
+  if ((format == FORMAT_NUMBER || format == FORMAT_POSTED) && payload.size == sizeof(double)) {
+    memcpy(&to->place, payload.data, sizeof(double));
+  } else if (exchange_fits(format, payload, *offset)) {
+    memcpy(self->bytes + *offset, payload.data, payload.size);
+    to->place = (double)*offset;
+    *offset += payload.size;
+  } else {
+    to->place = -1;
+    if (make_value(env, format, payload, beside) == napi_ok) return 0;
+    napi_value ignored;
+    napi_get_and_clear_last_exception(env, &ignored);
+    *beside = NULL;
+    return OL_ETOOBIG;
+  }
+  return 0;
+}
+
+ol_bytes exchange_take(napi_env env, const exchange *self, napi_value beside,
+                       void *(*reserve)(void *context, size_t size), void *context) {
+  size_t size = (size_t)self->out.size;
+  void *room;
+  switch ((unsigned)self->out.format) {
+  case FORMAT_NUMBER:
+  case FORMAT_POSTED:
+    return (ol_bytes){&self->out.place, sizeof(double)};
+  case FORMAT_LATIN1:
+    room = reserve(context, size + 1);
+    if (room) napi_get_value_string_latin1(env, beside, room, size + 1, &size);
+    return (ol_bytes){room, size};
+  case FORMAT_UTF16:
+    room = reserve(context, size + 2);
+    if (room) napi_get_value_string_utf16(env, beside, room, size / 2 + 1, NULL);
+    return (ol_bytes){room, size};
+  case OL_FORMAT_TEXT:
+  case OL_FORMAT_JSON:
+    room = reserve(context, size + 1);
+    if (room) napi_get_value_string_utf8(env, beside, room, size + 1, &size);
+    return (ol_bytes){room, size};
+  default: {
+    ol_bytes bytes = js_to_bytes(env, beside);
+    return (ol_bytes){bytes.data, size < bytes.size ? size : bytes.size};
+  }
+  }
+}
+
+void *exchange_reserve_on_heap(void *context, size_t size) {
+  return *(void **)context = malloc(size);
+}

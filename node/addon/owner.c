@@ -1,0 +1,166 @@
+/* Creating a pool for JavaScript, and ending it: when asked, or when Node ends. */
+#include "owner.h"
+
+#include <stdlib.h>
+
+#include "launch/launcher.h"
+
+static void release(owner *self) {
+  if (--self->references > 0) return;
+  free(self->baselines[0]);
+  free(self->baselines[1]);
+  free(self);
+}
+
+static void on_handle_collected(napi_env env, void *data, void *hint) {
+  (void)env, (void)hint;
+  release(data);
+}
+
+static void let_go_of_javascript(owner *self) {
+  js_peer_close(&self->peer);
+  if (self->exchange_keeper) napi_delete_reference(self->peer.env, self->exchange_keeper);
+  self->exchange_keeper = NULL;
+}
+
+static void on_closed(void *context) {
+  owner *self = context;
+  if (--self->closings > 0) return;
+  owner_announce_closed(self);
+  self->pool = NULL;
+  owner_after_batch(self);
+  let_go_of_javascript(self);
+  for (size_t i = 0; i < self->tag_block_count; i++) free(self->tag_blocks[i]);
+  free(self->tag_blocks);
+  napi_remove_async_cleanup_hook(self->cleanup);
+  release(self);
+}
+
+static void begin_closing(owner *self, bool force) {
+  if (self->pool && (force ? ol_pool_destroy : ol_pool_close)(self->pool, on_closed, self) == 0)
+    self->closings++;
+}
+
+/* Node has joined this thread's Workers by now, and runs no more JavaScript. */
+static void on_node_ending(napi_async_cleanup_hook_handle hook, void *context) {
+  (void)hook;
+  owner *self = context;
+  let_go_of_javascript(self);
+  begin_closing(self, true);
+  hosted_launcher_report_exit(self, 0, "ended with its owner");
+}
+
+static int64_t integer(napi_env env, napi_value settings, const char *name) {
+  return (int64_t)js_to_number(env, js_get(env, settings, name));
+}
+
+static ol_pool_options read_options(napi_env env, napi_value settings) {
+#define READ(name) .name = integer(env, settings, #name)
+  return (ol_pool_options){.mode = (ol_mode)integer(env, settings, "mode"),
+                           .worker_data = js_to_bytes(env, js_get(env, settings, "worker_data")),
+                           .max_queue_bytes = OL_UNLIMITED,
+                           .on_event = owner_on_event,
+                           READ(workers),
+                           READ(min_workers),
+                           READ(idle_timeout),
+                           READ(max_tasks_per_worker),
+                           READ(nice),
+                           READ(max_queue),
+                           READ(timeout),
+                           READ(grace),
+                           READ(retries),
+                           READ(cache_size),
+                           READ(cache_ttl),
+                           READ(slice_us),
+                           READ(max_sliced)};
+#undef READ
+}
+
+/* A C module needs none: the engine chooses its own. */
+static int choose_launcher(owner *self, napi_value settings, ol_mode mode, launcher **result) {
+  napi_env env = self->peer.env;
+  if (js_to_bool(env, js_get(env, settings, "native"))) return 0;
+  if (mode != OL_PROCESS) {
+    *result = hosted_launcher_new(self, mode == OL_LOOP);
+    return *result ? 0 : OL_ENOMEM;
+  }
+  char **argv = js_to_texts(env, js_get(env, settings, "argv"));
+  char **envp = js_to_texts(env, js_get(env, settings, "envp"));
+  int status = argv ? launcher_for_command(result, argv, envp) : OL_ENOMEM;
+  js_free_texts(argv);
+  js_free_texts(envp);
+  return status;
+}
+
+static int open_pool(owner *self, napi_value settings, ol_error *error) {
+  napi_env env = self->peer.env;
+  ol_pool_options options = read_options(env, settings);
+  door_parts parts = {.calls_per_worker = integer(env, settings, "calls_per_worker"),
+                      .after_batch = owner_after_batch,
+                      .on_launch = owner_on_launch,
+                      .on_note = owner_on_note};
+  struct uv_loop_s *loop;
+  if (napi_get_uv_event_loop(env, &loop) != napi_ok) return OL_ESYSTEM;
+  int status = choose_launcher(self, settings, options.mode, &parts.launcher);
+  if (status) return status;
+  char *module = js_to_text(env, js_get(env, settings, "module"));
+  parts.open_names = parts.launcher;
+  options.module = module;
+  options.context = self;
+  options.error = error;
+  status = pool_create_for_door(&self->pool, loop, &options, &parts);
+  free(module);
+  return status;
+}
+
+/* createPool(settings, exchange, receive) -> handle */
+JS_FUNCTION(create_pool, 3) {
+  napi_value handle;
+  owner *self = calloc(1, sizeof *self);
+  if (!self || napi_create_external(env, self, on_handle_collected, NULL, &handle) != napi_ok) {
+    free(self);
+    return js_throw(env, OL_ENOMEM, ol_strerror(OL_ENOMEM));
+  }
+  self->references = 1;
+  list_init(&self->launches);
+  ol_error error = {""};
+  int status = OL_ENOMEM;
+  if (js_peer_open(&self->peer, env, argv[2], "OffloopPool") &&
+      (self->exchange = exchange_open(env, argv[1], &self->exchange_keeper)) &&
+      napi_add_async_cleanup_hook(env, on_node_ending, self, &self->cleanup) == napi_ok)
+    status = open_pool(self, argv[0], &error);
+  if (status == 0) {
+    self->references++;
+    return handle;
+  }
+  if (self->cleanup) napi_remove_async_cleanup_hook(self->cleanup);
+  let_go_of_javascript(self);
+  return js_throw(env, status, *error.message ? error.message : ol_strerror(status));
+}
+
+/* closePool(handle, force) */
+JS_FUNCTION(close_pool, 2) {
+  begin_closing(js_to_handle(env, argv[0]), js_to_bool(env, argv[1]));
+  return NULL;
+}
+
+/* reportExit(handle, worker, how) */
+JS_FUNCTION(report_exit, 3) {
+  char *how = js_to_text(env, argv[2]);
+  hosted_launcher_report_exit(js_to_handle(env, argv[0]), (ol_worker_id)js_to_number(env, argv[1]),
+                              how ? how : "exited");
+  free(how);
+  return NULL;
+}
+
+JS_FUNCTION(available_cpus, 1) {
+  (void)argv;
+  return js_number(env, ol_available_cpus());
+}
+
+void export_owner(napi_env env, napi_value exports) {
+  js_export(env, exports, "createPool", create_pool);
+  js_export(env, exports, "closePool", close_pool);
+  js_export(env, exports, "reportExit", report_exit);
+  js_export(env, exports, "availableCpus", available_cpus);
+}

@@ -1,0 +1,71 @@
+/* A pool as JavaScript holds it. lib/owner.js is the other half. */
+#ifndef ADDON_OWNER_H
+#define ADDON_OWNER_H
+
+#include "engine/door.h"
+#include "exchange.h"
+#include "util/list.h"
+
+/* What a record tells the JavaScript half. */
+typedef enum {
+  NEWS_RESULT,
+  NEWS_PARTIAL,
+  NEWS_NOTE,
+  NEWS_WORKER_READY,
+  NEWS_WORKER_EXITED,
+  NEWS_CLOSED,
+  /* These want an answer at once, in the middle of the engine's work. */
+  NEWS_LAUNCHING,
+  NEWS_START_WORKER,
+  NEWS_KILL_WORKER
+} news;
+
+typedef struct owner owner;
+
+/* The context of a call's callbacks. Tags come in blocks, and never move. */
+typedef struct {
+  owner *owner;
+  uint32_t call; /* its place in JavaScript's table */
+} call_tag;
+
+enum { TAGS_PER_BLOCK = 1024 };
+
+struct owner {
+  ol_pool *pool; /* NULL once it is closed */
+  js_peer peer;
+  exchange *exchange;
+  napi_ref exchange_keeper;
+  size_t records, bytes; /* of the exchange, not yet delivered */
+  call_tag **tag_blocks;
+  size_t tag_block_count;
+  list launches; /* of workers that JavaScript starts */
+  ol_histogram *baselines[2];
+  napi_async_cleanup_hook_handle cleanup;
+  int closings;   /* on_closed callbacks to come */
+  int references; /* the pool's and the handle's */
+};
+
+/* news.c: the engine's callbacks. */
+
+void owner_on_done(const ol_result *result, void *tag);
+void owner_on_partial(const ol_result *result, void *tag);
+void owner_on_event(const ol_event *event, void *context);
+void owner_on_note(ol_worker_id worker, unsigned format, ol_bytes note, void *context);
+void owner_on_launch(ol_pool *pool, ol_worker_id worker, void *context);
+void owner_after_batch(void *context);
+void owner_announce_closed(owner *self);
+/* Asks JavaScript something about a worker. The answer is text to free, or NULL. */
+char *owner_ask(owner *self, news question, ol_worker_id worker, const void *ticket);
+
+/* hosted_launcher.c */
+
+/* A launcher whose workers JavaScript starts: Workers, or one on the owner's loop. */
+launcher *hosted_launcher_new(owner *owner, bool shares_loop);
+/* Reports the end of a worker, or of all if `worker` is 0. */
+void hosted_launcher_report_exit(owner *owner, ol_worker_id worker, const char *how);
+
+void export_owner(napi_env env, napi_value exports);
+void export_calls(napi_env env, napi_value exports);
+void export_stats(napi_env env, napi_value exports);
+
+#endif

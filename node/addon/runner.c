@@ -1,0 +1,171 @@
+/* A JavaScript worker's life: attaching, declaring its tasks, serving and leaving. */
+#include "runner.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void release(runner *self) {
+  if (--self->references == 0) free(self);
+}
+
+static void on_handle_collected(napi_env env, void *data, void *hint) {
+  (void)env, (void)hint;
+  release(data);
+}
+
+static void on_closed(void *context) {
+  runner *self = context;
+  if (self->closing) worker_detach(self->closing);
+  js_peer_close(&self->peer);
+  if (self->exchange_keeper) napi_delete_reference(self->peer.env, self->exchange_keeper);
+  free(self->held);
+  free(self->tasks);
+  if (self->cleanup) napi_remove_async_cleanup_hook(self->cleanup);
+  release(self);
+}
+
+/* A turn may be under way further up the stack, so it must claim nothing more. */
+static void close_runner(runner *self) {
+  if (!self->worker) return;
+  self->closing = self->worker;
+  self->worker = NULL;
+  worker_retire(self->closing);
+  if (self->driver)
+    loop_driver_close(self->driver, on_closed);
+  else
+    on_closed(self);
+}
+
+static void on_node_ending(napi_async_cleanup_hook_handle hook, void *context) {
+  (void)hook;
+  runner *self = context;
+  js_peer_close(&self->peer);
+  close_runner(self);
+}
+
+static worker_ticket *ticket_from(napi_env env, napi_value address) {
+  uint64_t bits;
+  bool lossless;
+  if (napi_get_value_bigint_uint64(env, address, &bits, &lossless) != napi_ok)
+    return worker_ticket_from_environment();
+  return worker_ticket_copy((const worker_ticket *)(uintptr_t)bits);
+}
+
+/* attach(ticket or undefined, exchange, obey) -> handle */
+JS_FUNCTION(attach, 3) {
+  napi_value handle;
+  runner *self = calloc(1, sizeof *self);
+  if (!self || napi_create_external(env, self, on_handle_collected, NULL, &handle) != napi_ok) {
+    free(self);
+    return js_throw(env, OL_ENOMEM, ol_strerror(OL_ENOMEM));
+  }
+  self->references = 2;
+  self->held = calloc(MOST_HELD, sizeof(held_call *));
+  if (js_peer_open(&self->peer, env, argv[2], "OffloopWorker") && self->held &&
+      (self->exchange = exchange_open(env, argv[1], &self->exchange_keeper)) &&
+      napi_add_async_cleanup_hook(env, on_node_ending, self, &self->cleanup) == napi_ok) {
+    worker_ticket *ticket = ticket_from(env, argv[0]);
+    if (ticket) self->worker = worker_attach(ticket, &runner_runtime, self);
+  }
+  if (self->worker) return handle;
+  on_closed(self);
+  return js_throw(env, OL_ESYSTEM,
+                  "cannot join a pool: only a pool of this version of offloop can start a worker");
+}
+
+JS_FUNCTION(detach, 1) {
+  close_runner(js_to_handle(env, argv[0]));
+  return NULL;
+}
+
+JS_FUNCTION(data, 1) {
+  const runner *self = js_to_handle(env, argv[0]);
+  napi_value buffer = NULL;
+  ol_bytes bytes = worker_data(self->worker);
+  napi_create_buffer_copy(env, bytes.size, bytes.data, NULL, &buffer);
+  return buffer;
+}
+
+static task_declaration read_declaration(napi_env env, napi_value object) {
+  return (task_declaration){.flags = (unsigned)js_to_number(env, js_get(env, object, "flags")),
+                            .sliced = js_to_bool(env, js_get(env, object, "sliced")),
+                            .timeout = (int64_t)js_to_number(env, js_get(env, object, "timeout")),
+                            .concurrency =
+                                (int64_t)js_to_number(env, js_get(env, object, "concurrency"))};
+}
+
+/* declare(handle, name, declaration): tells the owner. */
+JS_FUNCTION(declare, 3) {
+  const runner *self = js_to_handle(env, argv[0]);
+  if (!self->worker) return NULL;
+  char *name = js_to_text(env, argv[1]);
+  task_declaration declaration = read_declaration(env, argv[2]);
+  int status = name ? worker_declare(self->worker, name, &declaration) : OL_ENOMEM;
+  free(name);
+  return status ? js_throw(env, status, ol_strerror(status)) : NULL;
+}
+
+/* resolve(handle, number, declaration): from now on, calls of this task can start. */
+JS_FUNCTION(resolve, 3) {
+  runner *self = js_to_handle(env, argv[0]);
+  if (!self->worker) return NULL;
+  size_t number = (size_t)js_to_number(env, argv[1]);
+  if (number >= self->task_count) {
+    size_t count = 2 * number + 8;
+    resolved_task *grown = realloc(self->tasks, count * sizeof *grown);
+    if (!grown) return js_throw(env, OL_ENOMEM, ol_strerror(OL_ENOMEM));
+    memset(grown + self->task_count, 0, (count - self->task_count) * sizeof *grown);
+    self->tasks = grown;
+    self->task_count = count;
+  }
+  self->tasks[number] = (resolved_task){true, read_declaration(env, argv[2])};
+  return NULL;
+}
+
+static void on_done(void *context) { runner_order(context, ORDER_LEAVE); }
+
+/* serve(handle, failed, beside): the module has loaded, or the exchange describes why not. Until
+ * here nothing keeps the loop alive, so that a load that can never end is noticed. */
+JS_FUNCTION(serve, 3) {
+  runner *self = js_to_handle(env, argv[0]);
+  if (!self->worker || self->driver) return NULL;
+  struct uv_loop_s *loop;
+  if (napi_get_uv_event_loop(env, &loop) == napi_ok)
+    self->driver = loop_driver_start(loop, self->worker, on_done, self);
+  if (!self->driver) return js_throw(env, OL_ENOMEM, ol_strerror(OL_ENOMEM));
+  if (!js_to_bool(env, argv[1])) {
+    worker_ready(self->worker);
+    return NULL;
+  }
+  void *text = NULL;
+  ol_bytes error = exchange_take(env, self->exchange, argv[2], exchange_reserve_on_heap, &text);
+  worker_load_failed(self->worker, (unsigned)self->exchange->out.format,
+                     error.data ? error : (ol_bytes){"", 0});
+  free(text);
+  return NULL;
+}
+
+/* note(handle, format, bytes, size) -> whether it was sent */
+JS_FUNCTION(note, 4) {
+  const runner *self = js_to_handle(env, argv[0]);
+  ol_bytes bytes = {js_to_bytes(env, argv[2]).data, (size_t)js_to_number(env, argv[3])};
+  unsigned format = (unsigned)js_to_number(env, argv[1]);
+  return js_bool(env, self->worker && worker_send_note(self->worker, format, bytes) == 0);
+}
+
+JS_FUNCTION(retire, 1) {
+  const runner *self = js_to_handle(env, argv[0]);
+  if (self->worker) worker_retire(self->worker);
+  return NULL;
+}
+
+void export_runner(napi_env env, napi_value exports) {
+  js_export(env, exports, "attach", attach);
+  js_export(env, exports, "detach", detach);
+  js_export(env, exports, "workerData", data);
+  js_export(env, exports, "declare", declare);
+  js_export(env, exports, "resolve", resolve);
+  js_export(env, exports, "serve", serve);
+  js_export(env, exports, "note", note);
+  js_export(env, exports, "retire", retire);
+}

@@ -1,0 +1,40 @@
+/* A worker whose tasks are JavaScript. worker/runner.js is the other half. */
+#ifndef ADDON_RUNNER_H
+#define ADDON_RUNNER_H
+
+#include "exchange.h"
+#include "worker/loop_driver.h"
+
+/* What the runner asks of the JavaScript half, which leaves a step_result as the status. */
+typedef enum { ORDER_START, ORDER_CONTINUE, ORDER_CANCEL, ORDER_RESOLVE, ORDER_LEAVE } order;
+
+enum { MOST_HELD = 1 << 15 };
+
+typedef struct {
+  bool known;
+  task_declaration declaration;
+} resolved_task;
+
+typedef struct {
+  worker *worker; /* NULL once it is closing */
+  worker *closing;
+  loop_driver *driver;
+  js_peer peer;
+  exchange *exchange;
+  napi_ref exchange_keeper;
+  held_call **held; /* by index */
+  resolved_task *tasks;
+  size_t task_count;
+  napi_async_cleanup_hook_handle cleanup;
+  int references; /* the worker's and the handle's */
+} runner;
+
+extern const worker_runtime runner_runtime;
+
+/* Gives an order that concerns no call. */
+void runner_order(runner *self, order what);
+
+void export_runner(napi_env env, napi_value exports);
+void export_steps(napi_env env, napi_value exports);
+
+#endif

@@ -1,0 +1,150 @@
+/* The engine's statistics as JavaScript objects. Times are in milliseconds. Each function returns
+ * undefined once the pool is closed. */
+#include <stdlib.h>
+
+#include "owner.h"
+
+#define SET(object, name, value) js_set_number(env, object, name, (double)(value))
+
+static double milliseconds(double ns) { return ns / 1e6; }
+
+static napi_value counts_of(napi_env env, const ol_counts *counts) {
+  napi_value object = js_object(env);
+  SET(object, "submitted", counts->submitted);
+  SET(object, "refused", counts->refused);
+  SET(object, "completed", counts->completed);
+  SET(object, "failed", counts->failed);
+  SET(object, "timedOut", counts->outcomes[-OL_ETIMEDOUT]);
+  SET(object, "cancelled", counts->outcomes[-OL_ECANCELLED]);
+  SET(object, "coalesced", counts->coalesced);
+  SET(object, "cached", counts->cached);
+  SET(object, "retried", counts->retried);
+  SET(object, "runs", counts->runs);
+  return object;
+}
+
+static ol_pool *pool_of(napi_env env, napi_value handle) {
+  return ((owner *)js_to_handle(env, handle))->pool;
+}
+
+JS_FUNCTION(stats, 1) {
+  ol_pool *pool = pool_of(env, argv[0]);
+  if (!pool) return NULL;
+  ol_stats stats;
+  ol_pool_stats(pool, &stats);
+  napi_value object = counts_of(env, &stats.calls);
+  SET(object, "pending", stats.pending);
+  SET(object, "queued", stats.queued);
+  SET(object, "running", stats.running);
+  SET(object, "queueBytes", stats.queue_bytes);
+  SET(object, "cacheEntries", stats.cache_entries);
+  SET(object, "cacheBytes", stats.cache_bytes);
+  SET(object, "workersStarted", stats.workers_started);
+  SET(object, "workersDied", stats.workers_died);
+  SET(object, "generation", stats.generation);
+  return object;
+}
+
+JS_FUNCTION(backlog, 1) {
+  ol_pool *pool = pool_of(env, argv[0]);
+  return pool ? js_number(env, (double)pool_backlog(pool)) : NULL;
+}
+
+JS_FUNCTION(tasks, 1) {
+  ol_pool *pool = pool_of(env, argv[0]);
+  if (!pool) return NULL;
+  napi_value array = js_array(env);
+  ol_task_info task;
+  for (uint32_t i = 0; ol_pool_task(pool, i, &task) == 0; i++) {
+    napi_value object = counts_of(env, &task.calls);
+    js_set(env, object, "name", js_text(env, task.name));
+    SET(object, "pending", task.pending);
+    napi_set_element(env, array, i, object);
+  }
+  return array;
+}
+
+JS_FUNCTION(workers, 1) {
+  static const char *const phases[] = {"starting", "ready", "leaving"};
+  ol_pool *pool = pool_of(env, argv[0]);
+  if (!pool) return NULL;
+  napi_value array = js_array(env);
+  ol_worker_info worker;
+  for (uint32_t i = 0; ol_pool_worker(pool, i, &worker) == 0; i++) {
+    napi_value object = js_object(env);
+    SET(object, "id", worker.id);
+    js_set(env, object, "phase", js_text(env, phases[worker.phase]));
+    SET(object, "pid", worker.pid);
+    SET(object, "generation", worker.generation);
+    SET(object, "held", worker.held);
+    SET(object, "runs", worker.runs);
+    SET(object, "busy", milliseconds((double)worker.busy_ns));
+    SET(object, "age", milliseconds((double)worker.age_ns));
+    napi_set_element(env, array, i, object);
+  }
+  return array;
+}
+
+static void read_times(ol_pool *pool, bool of_runs, ol_histogram *times) {
+  ol_pool_histograms(pool, NULL, of_runs ? NULL : times, of_runs ? times : NULL);
+}
+
+static void subtract(ol_histogram *self, const ol_histogram *baseline) {
+  self->count -= baseline->count;
+  self->sum -= baseline->sum;
+  self->sum_of_squares -= baseline->sum_of_squares;
+  for (size_t i = 0; i < OL_HISTOGRAM_BUCKETS; i++) self->buckets[i] -= baseline->buckets[i];
+  if (self->count == 0) {
+    self->min = self->max = 0;
+    return;
+  }
+  /* The exact extremes may date from before the baseline, so take their buckets'. */
+  double half_of_one = 50 / (double)self->count;
+  uint64_t least = ol_histogram_percentile(self, half_of_one);
+  self->max = ol_histogram_percentile(self, 100 - half_of_one);
+  self->min = least;
+}
+
+/* times(handle, ofRuns, percents) -> {count, mean, variance, min, max, percentiles} */
+JS_FUNCTION(times, 3) {
+  const owner *self = js_to_handle(env, argv[0]);
+  if (!self->pool) return NULL;
+  bool of_runs = js_to_bool(env, argv[1]);
+  ol_histogram times;
+  read_times(self->pool, of_runs, &times);
+  if (self->baselines[of_runs]) subtract(&times, self->baselines[of_runs]);
+  double count = times.count ? (double)times.count : 1, mean = (double)times.sum / count;
+  napi_value object = js_object(env), percentiles = js_array(env);
+  SET(object, "count", times.count);
+  SET(object, "mean", milliseconds(mean));
+  SET(object, "variance", milliseconds(milliseconds(times.sum_of_squares / count - mean * mean)));
+  SET(object, "min", milliseconds((double)times.min));
+  SET(object, "max", milliseconds((double)times.max));
+  ol_bytes percents = js_to_bytes(env, argv[2]);
+  for (uint32_t i = 0; i < percents.size / sizeof(double); i++) {
+    uint64_t ns = ol_histogram_percentile(&times, ((const double *)percents.data)[i]);
+    napi_set_element(env, percentiles, i, js_number(env, milliseconds((double)ns)));
+  }
+  js_set(env, object, "percentiles", percentiles);
+  return object;
+}
+
+/* resetTimes(handle, ofRuns) */
+JS_FUNCTION(reset_times, 2) {
+  owner *self = js_to_handle(env, argv[0]);
+  if (!self->pool) return NULL;
+  bool of_runs = js_to_bool(env, argv[1]);
+  if (!self->baselines[of_runs]) self->baselines[of_runs] = malloc(sizeof(ol_histogram));
+  if (!self->baselines[of_runs]) return js_throw(env, OL_ENOMEM, ol_strerror(OL_ENOMEM));
+  read_times(self->pool, of_runs, self->baselines[of_runs]);
+  return NULL;
+}
+
+void export_stats(napi_env env, napi_value exports) {
+  js_export(env, exports, "stats", stats);
+  js_export(env, exports, "backlog", backlog);
+  js_export(env, exports, "tasks", tasks);
+  js_export(env, exports, "workers", workers);
+  js_export(env, exports, "times", times);
+  js_export(env, exports, "resetTimes", reset_times);
+}

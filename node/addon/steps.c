@@ -1,0 +1,151 @@
+/* A held call's way into JavaScript, and its output's way back. */
+#include <stdlib.h>
+
+#include "runner.h"
+
+/* Promise continuations run after every order, except between two steps that follow each other. */
+static step_result give_order(runner *self, order what, napi_value beside) {
+  self->exchange->in[0].kind = what;
+  if (!js_peer_call(&self->peer, beside ? 1 : 0, &beside)) {
+    /* This thread is ending. What it claimed now, it would lose. */
+    if (self->worker) worker_retire(self->worker);
+    return STEP_WAITING;
+  }
+  step_result result = (step_result)self->exchange->in[0].status;
+  if (result != STEP_AGAIN) js_peer_settle(&self->peer);
+  return result;
+}
+
+void runner_order(runner *self, order what) {
+  napi_handle_scope scope;
+  if (!self->peer.function || napi_open_handle_scope(self->peer.env, &scope) != napi_ok) return;
+  give_order(self, what, NULL);
+  napi_close_handle_scope(self->peer.env, scope);
+}
+
+static bool is_resolved(const runner *self, uint32_t task) {
+  return task < self->task_count && self->tasks[task].known;
+}
+
+static void describe(runner *self, held_call *call) {
+  record *to = &self->exchange->in[0];
+  to->call = call->index;
+  to->task = call->task;
+  to->format = call->call.input_format;
+  to->streamed = call->streamed;
+  to->shared = call->shared;
+}
+
+static void finish_call(runner *self, held_call *call, int status) {
+  self->held[call->index] = NULL;
+  worker_finish(self->worker, call, status);
+}
+
+static step_result start(runner *self, held_call *call) {
+  napi_env env = self->peer.env;
+  uint32_t index = call->index, task = call->task;
+  self->held[index] = call;
+  if (!is_resolved(self, task)) {
+    describe(self, call);
+    give_order(self, ORDER_RESOLVE, js_text(env, worker_task_name(self->worker, task).data));
+    if (!self->worker || !self->held[index] || !is_resolved(self, task)) return STEP_WAITING;
+  }
+  if (!worker_admit(self->worker, call, &self->tasks[task].declaration)) {
+    self->held[index] = NULL;
+    return STEP_DONE;
+  }
+  call->state = self;
+  describe(self, call);
+  size_t offset = 0;
+  napi_value beside = NULL;
+  int status = exchange_give(env, self->exchange, &self->exchange->in[0], &offset,
+                             call->call.input_format, call->call.input, &beside);
+  if (status == 0) return give_order(self, ORDER_START, beside);
+  finish_call(self, call,
+              ol_fail(&call->call, status, "the input is too large for a JavaScript value"));
+  return STEP_DONE;
+}
+
+static step_result step(void *context, held_call *call) {
+  runner *self = context;
+  napi_handle_scope scope;
+  if (!self->worker || napi_open_handle_scope(self->peer.env, &scope) != napi_ok)
+    return STEP_WAITING;
+  self->exchange->in[0].call = call->index;
+  step_result result = call->state ? give_order(self, ORDER_CONTINUE, NULL) : start(self, call);
+  napi_close_handle_scope(self->peer.env, scope);
+  return result;
+}
+
+static void cancel(void *context, held_call *call) {
+  runner *self = context;
+  if (!self->worker) return;
+  self->exchange->in[0].call = call->index;
+  runner_order(self, ORDER_CANCEL);
+}
+
+const worker_runtime runner_runtime = {step, cancel};
+
+/* The call that JavaScript named in the exchange, or NULL if the worker has let go of it. */
+static held_call *named_call(const runner *self) {
+  return self->worker ? self->held[(uint32_t)self->exchange->out.call % MOST_HELD] : NULL;
+}
+
+static void *reserve_in_reply(void *call, size_t size) { return ol_reserve(call, size); }
+
+/* finish(handle, beside) */
+JS_FUNCTION(finish, 2) {
+  runner *self = js_to_handle(env, argv[0]);
+  held_call *call = named_call(self);
+  if (!call) return NULL;
+  const record *out = &self->exchange->out;
+  ol_bytes output = exchange_take(env, self->exchange, argv[1], reserve_in_reply, &call->call);
+  ol_set_format(&call->call, (unsigned)out->format);
+  int failure = output.data || output.size > OL_MAX_PAYLOAD
+                    ? ol_reply(&call->call, output.data, output.size)
+                    : ol_fail(&call->call, OL_ENOMEM, "no memory for the output");
+  finish_call(self, call, failure ? failure : (int)out->status);
+  return NULL;
+}
+
+/* emit(handle, beside) -> status */
+JS_FUNCTION(emit, 2) {
+  const runner *self = js_to_handle(env, argv[0]);
+  held_call *call = named_call(self);
+  if (!call) return js_number(env, OL_ECANCELLED);
+  void *text = NULL;
+  ol_bytes partial = exchange_take(env, self->exchange, argv[1], exchange_reserve_on_heap, &text);
+  ol_set_format(&call->call, (unsigned)self->exchange->out.format);
+  int status = partial.data ? ol_emit(&call->call, partial.data, partial.size) : OL_ENOMEM;
+  free(text);
+  return js_number(env, status);
+}
+
+JS_FUNCTION(wake, 1) {
+  const runner *self = js_to_handle(env, argv[0]);
+  held_call *call = named_call(self);
+  if (call) worker_wake(self->worker, call);
+  return NULL;
+}
+
+JS_FUNCTION(is_cancelled, 1) {
+  const held_call *call = named_call(js_to_handle(env, argv[0]));
+  return js_bool(env, !call || ol_cancelled(&call->call));
+}
+
+/* setContentType(handle, type) -> status */
+JS_FUNCTION(set_content_type, 2) {
+  held_call *call = named_call(js_to_handle(env, argv[0]));
+  char *type = js_to_text(env, argv[1]);
+  int status = !call ? 0 : type ? ol_set_content_type(&call->call, type) : OL_EINVAL;
+  free(type);
+  return js_number(env, status);
+}
+
+void export_steps(napi_env env, napi_value exports) {
+  js_export(env, exports, "finish", finish);
+  js_export(env, exports, "emit", emit);
+  js_export(env, exports, "wake", wake);
+  js_export(env, exports, "isCancelled", is_cancelled);
+  js_export(env, exports, "setContentType", set_content_type);
+}

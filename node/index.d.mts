@@ -1,0 +1,5 @@
+import { Pool } from './types.js';
+
+export * from './types.js';
+export { Pool as Piscina };
+export default Pool;

@@ -1,0 +1,60 @@
+// The addon's functions. The files in node/addon say what each does.
+
+/** A pool or a worker. */
+export type Handle = { readonly handle: unique symbol };
+/** A payload that crosses beside its record. */
+export type Beside = string | ArrayBufferView | undefined;
+
+export interface Declaration {
+  flags: number;
+  sliced: boolean;
+  timeout: number;
+  concurrency: number;
+}
+
+export interface Times {
+  count: number;
+  mean: number;
+  variance: number;
+  min: number;
+  max: number;
+  percentiles: number[];
+}
+
+export interface Addon {
+  version: string;
+  availableCpus(): number;
+
+  createPool(settings: object, exchange: Uint8Array, receive: (...news: any[]) => unknown): Handle;
+  closePool(pool: Handle, force: boolean): void;
+  reportExit(pool: Handle, worker: number, how: string): void;
+  submit(pool: Handle, name: string, beside: Beside, key: Buffer | undefined): number | undefined;
+  cancel(pool: Handle, id: number): boolean;
+  pause(pool: Handle, id: number): boolean;
+  resume(pool: Handle, id: number): boolean;
+  ready(pool: Handle, call: number): number;
+  reload(pool: Handle, call: number): number;
+  clearCache(pool: Handle): void;
+  dropBacklog(pool: Handle): void;
+  freeWorker(pool: Handle, name: string): number;
+  stats(pool: Handle): Omit<import('../types').Stats, 'tasks' | 'workers'> | undefined;
+  backlog(pool: Handle): number | undefined;
+  tasks(pool: Handle): import('../types').TaskStats[] | undefined;
+  workers(pool: Handle): import('../types').WorkerStats[] | undefined;
+  times(pool: Handle, ofRuns: boolean, percents: Float64Array): Times | undefined;
+  resetTimes(pool: Handle, ofRuns: boolean): void;
+
+  attach(ticket: bigint | undefined, exchange: Uint8Array, obey: (beside: any) => void): Handle;
+  detach(worker: Handle): void;
+  workerData(worker: Handle): Buffer;
+  declare(worker: Handle, name: string, declaration: Declaration): void;
+  resolve(worker: Handle, task: number, declaration: Declaration): void;
+  serve(worker: Handle, failed: boolean, beside: Beside): void;
+  note(worker: Handle, format: number, bytes: Uint8Array, size: number): boolean;
+  retire(worker: Handle): void;
+  finish(worker: Handle, beside: Beside): void;
+  emit(worker: Handle, beside: Beside): number;
+  wake(worker: Handle): void;
+  isCancelled(worker: Handle): boolean;
+  setContentType(worker: Handle, type: string): number;
+}

@@ -1,0 +1,37 @@
+// Finds the addon. It loads on first use, so a task file that imports offloop pays nothing for it.
+'use strict';
+
+const { existsSync } = require('node:fs');
+const { join, resolve } = require('node:path');
+
+/** @typedef {import('./addon-types').Addon} Addon */
+
+/** @type {Addon | undefined} */
+let addon;
+
+function findAddon() {
+  const root = join(__dirname, '..', '..');
+  const folders = [
+    resolve(root, process.env.OFFLOOP_BUILD_DIR || 'build'),
+    join(root, 'prebuilds', `${process.platform}-${process.arch}`),
+  ];
+  const found = folders.map((folder) => join(folder, 'offloop.node')).find(existsSync);
+  if (found) return found;
+  throw new Error(
+    process.platform === 'linux'
+      ? `offloop's addon is in neither ${folders.join(' nor ')}. If you use a bundler, mark ` +
+          `"offloop" as external; otherwise build it with "npm rebuild offloop".`
+      : `offloop runs on Linux only, and this is ${process.platform}`,
+  );
+}
+
+/** @returns {Addon} */
+function loadAddon() {
+  if (addon) return addon;
+  const path = findAddon();
+  const holder = { exports: /** @type {Addon} */ ({}) };
+  process.dlopen(holder, path);
+  return (addon = holder.exports);
+}
+
+module.exports = { loadAddon };

@@ -1,0 +1,92 @@
+// A pending call in its owner, and the options that it may carry.
+'use strict';
+
+const { CACHE, COALESCE, NONE, Request, engineNumber } = require('./exchange');
+const { isFilename } = require('./files');
+
+/** @typedef {import('../types').RunOptions} RunOptions */
+
+class Call {
+  /**
+   * @param {(result: any) => void} resolve
+   * @param {(error: unknown) => void} reject
+   */
+  constructor(resolve, reject) {
+    this.resolve = resolve;
+    this.reject = reject;
+    /** The engine's name for its task; empty for ready() and reload(). */
+    this.name = '';
+    /** The engine's, while the call is pending. */
+    this.id = 0;
+    /** The one worker that is to run it, or 0. */
+    this.worker = 0;
+    /** @type {((partial: unknown) => void) | undefined} */
+    this.onPartial = undefined;
+    /** @type {import('./signals').Watch | undefined} */
+    this.watch = undefined;
+    /** @type {import('./parcels').Parcel | undefined} */
+    this.parcel = undefined;
+    /** @type {{error: unknown} | undefined} Set once it is cancelled: what it rejects with. */
+    this.verdict = undefined;
+  }
+}
+
+/** @type {Record<string, number | undefined>} */
+const PRIORITIES = Object.assign(Object.create(null), { normal: 0, high: 1, low: 2 });
+
+/**
+ * @param {unknown} value
+ * @param {string} name
+ */
+function checkCount(value, name) {
+  if (value != null && !(typeof value === 'number' && value >= 0)) {
+    throw new TypeError(`${name} argument must be a non-negative number`);
+  }
+}
+
+/** @param {RunOptions} options */
+function checkRunOptions(options) {
+  if (typeof options !== 'object' || options === null) {
+    throw new TypeError('options must be an object');
+  }
+  const { transferList, filename, name, signal, priority } = options;
+  if (transferList !== undefined && !Array.isArray(transferList)) {
+    throw new TypeError('transferList argument must be an Array');
+  }
+  if (filename != null && !isFilename(filename)) {
+    throw new TypeError('filename argument must be a string or a file URL');
+  }
+  if (name != null && typeof name !== 'string')
+    throw new TypeError('name argument must be a string');
+  if (
+    signal != null &&
+    !(typeof signal === 'object' && ('addEventListener' in signal || 'once' in signal))
+  ) {
+    throw new TypeError('signal argument must be an object that emits "abort"');
+  }
+  if (priority != null && PRIORITIES[priority] === undefined) {
+    throw new TypeError("priority argument must be 'high', 'normal' or 'low'");
+  }
+  checkCount(options.timeout, 'timeout');
+  checkCount(options.retries, 'retries');
+}
+
+/** @param {RunOptions} options */
+function sharingOf({ coalesce, cache }) {
+  if (cache) return CACHE;
+  if (coalesce) return COALESCE;
+  return coalesce === false || cache === false ? NONE : 0;
+}
+
+/**
+ * @param {Float64Array} fields of the exchange
+ * @param {RunOptions} options
+ */
+function describeRequest(fields, options) {
+  fields[Request.PRIORITY] = options.priority == null ? 0 : (PRIORITIES[options.priority] ?? 0);
+  fields[Request.TIMEOUT] = engineNumber(options.timeout);
+  fields[Request.RETRIES] = engineNumber(options.retries);
+  fields[Request.SHARING] = sharingOf(options);
+}
+
+module.exports = { Call, checkRunOptions, describeRequest };

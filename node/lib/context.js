@@ -1,0 +1,48 @@
+// What task code can ask about the worker that it runs in.
+'use strict';
+
+/**
+ * @typedef {object} Context
+ * @property {boolean} isWorker whether this thread is a pool's worker
+ * @property {unknown} workerData
+ * @property {Set<string>} files that this worker has loaded, or is loading, for their tasks
+ * @property {{facade: import('../types').CurrentTask} | undefined} call whose code runs right now
+ * @property {import('node:async_hooks').AsyncLocalStorage<any> | undefined} calls
+ * @property {Set<() => unknown> | undefined} exitHooks
+ */
+
+/** @type {any} */
+const globals = globalThis;
+
+/**
+ * It hangs on the global object, because a bundled task file may carry its own copy of this module.
+ * @type {Context}
+ */
+const context = (globals[Symbol.for('offloop.context')] ??= {
+  isWorker: false,
+  workerData: undefined,
+  files: new Set(),
+  call: undefined,
+  calls: undefined,
+  exitHooks: undefined,
+});
+
+/** The call that the running code belongs to, even after it has ended. */
+function currentCall() {
+  return context.call ?? context.calls?.getStore();
+}
+
+/** @returns {import('../types').CurrentTask | undefined} */
+function currentTask() {
+  return currentCall()?.facade;
+}
+
+/** @param {() => unknown} hook */
+function onWorkerExit(hook) {
+  if (typeof hook !== 'function') throw new TypeError('onWorkerExit takes a function');
+  const hooks = currentCall()?.runner.exitHooks ?? context.exitHooks;
+  hooks?.add(hook);
+  return () => void hooks?.delete(hook);
+}
+
+module.exports = { context, currentCall, currentTask, onWorkerExit };

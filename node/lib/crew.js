@@ -1,0 +1,77 @@
+// The workers of one pool: it starts and stops them when the engine asks, and reads their notes.
+'use strict';
+
+const { decode } = require('../codec');
+const { Format } = require('./exchange');
+const { Member } = require('./member');
+
+/** @typedef {import('./owner').Owner} Owner */
+
+class Crew {
+  #owner;
+  /** @type {Map<number, Member>} */
+  members = new Map();
+  /** @type {Set<(worker: number) => void>} Each runs just before a worker starts. */
+  onLaunch = new Set();
+
+  /** @param {Owner} owner */
+  constructor(owner) {
+    this.#owner = owner;
+  }
+
+  /** @param {number} id */
+  launching(id) {
+    const owner = this.#owner;
+    const stats = () => owner.workerStats().find((worker) => worker.id === id);
+    this.members.set(id, new Member(id, owner.hasPorts, stats));
+    for (const greet of this.onLaunch) greet(id);
+  }
+
+  /**
+   * @param {number} id
+   * @param {bigint} ticket
+   */
+  start(id, ticket) {
+    const owner = this.#owner;
+    this.members.get(id)?.start(
+      ticket,
+      owner.options,
+      (message) => owner.emit('message', message),
+      (how) => owner.addon.reportExit(owner.handle, id, how),
+    );
+  }
+
+  /** @param {number} id */
+  ready(id) {
+    this.#owner.emit('workerCreate', this.members.get(id)?.facade);
+  }
+
+  /**
+   * @param {number} id
+   * @param {string} reason empty if it left in good order
+   */
+  exited(id, reason) {
+    const member = this.members.get(id);
+    this.members.delete(id);
+    member?.forget();
+    this.#owner.emit('workerDestroy', member?.facade, reason || undefined);
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} format
+   * @param {any} note
+   */
+  read(id, format, note) {
+    if (format === Format.STDOUT || format === Format.STDERR) {
+      (format === Format.STDOUT ? process.stdout : process.stderr).write(note);
+      return;
+    }
+    const postbox = this.members.get(id)?.postbox;
+    if (format === Format.NUMBER && postbox) this.#owner.parcels.handOver(note, postbox);
+    else if (format === Format.UNCAUGHT) this.#owner.emit('error', decode(note, 0, note.length));
+    else if (format === Format.MESSAGE) this.#owner.emit('message', decode(note, 0, note.length));
+  }
+}
+
+module.exports = { Crew };

@@ -1,0 +1,67 @@
+// The engine's statuses as JavaScript errors.
+'use strict';
+
+const Status = Object.freeze({
+  INPUT: -1,
+  NO_TASK: -2,
+  TOO_BIG: -3,
+  TASK: -4,
+  MODULE: -5,
+  WORKER_DIED: -6,
+  QUEUE_FULL: -7,
+  CLOSED: -8,
+  TIMEOUT: -9,
+  CANCELLED: -10,
+  INVALID: -11,
+  NO_MEMORY: -12,
+  SYSTEM: -13,
+  NOT_SUPPORTED: -14,
+});
+
+/** @type {Map<number, string>} */
+const codes = new Map(Object.entries(Status).map(([name, n]) => [n, `ERR_OFFLOOP_${name}`]));
+
+/**
+ * @param {number} status
+ * @param {string} message
+ * @param {ErrorOptions} [options]
+ */
+function offloopError(status, message, options) {
+  return Object.assign(new Error(message, options), { code: codes.get(status) });
+}
+
+class AbortError extends Error {
+  code = 'ABORT_ERR';
+
+  /** @param {unknown} reason */
+  constructor(reason, message = 'The task has been aborted') {
+    super(message, { cause: reason });
+  }
+
+  get name() {
+    return 'AbortError';
+  }
+}
+
+/** For a call that a closing pool refuses or drops. Piscina gives an AbortError there. */
+function closedError() {
+  const error = new AbortError('pool is closed', 'The task has been aborted: the pool is closed');
+  return Object.assign(error, { code: codes.get(Status.CLOSED) });
+}
+
+/**
+ * The status for what a task or a conversion threw.
+ * @param {any} thrown
+ * @returns {number}
+ */
+function statusOf(thrown) {
+  try {
+    if (thrown?.code === codes.get(Status.INPUT)) return Status.INPUT;
+    if (thrown?.code === codes.get(Status.TOO_BIG)) return Status.TOO_BIG;
+  } catch {
+    // A getter that throws says nothing about the status.
+  }
+  return Status.TASK;
+}
+
+module.exports = { AbortError, Status, closedError, offloopError, statusOf };

@@ -1,0 +1,118 @@
+// Runs a task on each input of an iterable, with a bounded number of inputs and results in hand.
+'use strict';
+
+const { Call, checkRunOptions } = require('./call');
+const { AbortError } = require('./errors');
+const { Watch } = require('./signals');
+
+/** @typedef {import('../types').Outcome<unknown, unknown>} Outcome */
+
+/**
+ * @param {import('./stream').Dispatcher} dispatcher
+ * @param {any} inputs
+ * @param {import('../types').MapOptions} options
+ * @param {number} usualWindow
+ */
+async function* mapInputs(dispatcher, inputs, options, usualWindow) {
+  checkRunOptions(options);
+  const { ordered = true, settled = false, concurrency = usualWindow, signal, ...each } = options;
+  if (!(concurrency >= 1)) throw new TypeError('concurrency argument must be a positive number');
+  const isAsync = typeof inputs?.[Symbol.asyncIterator] === 'function';
+  if (!isAsync && typeof inputs?.[Symbol.iterator] !== 'function') {
+    throw new TypeError('map takes an iterable or an async iterable of inputs');
+  }
+  const source = isAsync ? inputs[Symbol.asyncIterator]() : inputs[Symbol.iterator]();
+
+  /** @type {Set<Call>} */
+  const running = new Set();
+  /** @type {Map<number, Outcome>} By the turn in which each is to be given out. */
+  const finished = new Map();
+  /** @type {{error: unknown} | undefined} */
+  let sourceFailure;
+  /** @type {{error: unknown} | undefined} */
+  let abortion;
+  let started = 0;
+  let ended = 0;
+  let given = 0;
+  let isReading = false;
+  let isExhausted = false;
+  let wake = () => {};
+
+  /** @param {IteratorResult<unknown>} step */
+  function accept({ done, value: input }) {
+    if (done) isExhausted = true;
+    if (isExhausted || abortion) return;
+    const index = started++;
+    /** @param {Outcome} outcome */
+    const end = (outcome) => {
+      running.delete(call);
+      finished.set(ordered ? index : ended++, outcome);
+      wake();
+    };
+    const call = new Call(
+      (value) => end({ status: 'fulfilled', value, input, index }),
+      (reason) => end({ status: 'rejected', reason, input, index }),
+    );
+    running.add(call);
+    dispatcher.start(call, input, each);
+  }
+
+  /** @param {unknown} error */
+  function failSource(error) {
+    sourceFailure = { error };
+    isExhausted = true;
+  }
+
+  // A slow source must not hold back the results that are there already.
+  async function readInputs() {
+    isReading = true;
+    try {
+      while (!isExhausted && !abortion && started - given < concurrency) {
+        accept(isAsync ? await source.next() : source.next());
+      }
+    } catch (error) {
+      failSource(error);
+    }
+    isReading = false;
+    wake();
+  }
+
+  /** @param {unknown} reason */
+  function abort(reason) {
+    abortion ??= { error: new AbortError(reason) };
+    for (const call of running) dispatcher.cancel(call, abortion.error);
+    wake();
+  }
+
+  const watch = signal ? new Watch(signal, abort) : undefined;
+  if (signal && 'aborted' in signal && signal.aborted) abort(signal.reason);
+  try {
+    for (;;) {
+      if (abortion) throw abortion.error;
+      if (!isReading && !isExhausted && started - given < concurrency) readInputs();
+      const outcome = finished.get(given);
+      if (outcome) {
+        finished.delete(given++);
+        if (settled) yield outcome;
+        else if (outcome.status === 'fulfilled') yield outcome.value;
+        else throw outcome.reason;
+      } else if (isExhausted && given === started) {
+        if (sourceFailure) throw sourceFailure.error;
+        return;
+      } else {
+        await new Promise((resolve) => (wake = () => resolve(undefined)));
+      }
+    }
+  } finally {
+    watch?.end();
+    if (running.size > 0 || !isExhausted) abort('the loop over map() was left');
+    if (!isExhausted) {
+      const closed = source.return?.();
+      // A source that waits for its next input may never answer.
+      if (isReading) Promise.resolve(closed).catch(() => {});
+      else await closed;
+    }
+  }
+}
+
+module.exports = { mapInputs };

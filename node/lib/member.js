@@ -1,0 +1,118 @@
+// One worker as its owner's JavaScript sees it. The engine says when to start and to stop it.
+'use strict';
+
+const { MessageChannel, Worker } = require('node:worker_threads');
+const { portsIn } = require('./options');
+const { Postbox } = require('./postbox');
+const { WORKER_ENTRY } = require('./settings');
+
+/** @typedef {import('../types').FilledOptions} FilledOptions */
+
+class Member {
+  /** @type {Worker | undefined} */
+  thread;
+  /** @type {Postbox | undefined} */
+  postbox;
+  /** @type {Error | undefined} What ended its thread. */
+  failure;
+  terminating = false;
+  destroyed = false;
+  /** @type {import('node:worker_threads').MessagePort | undefined} */
+  #port;
+  /** @type {import('../worker/runner').Runner | undefined} */
+  #runner;
+  #threadId = 0;
+
+  /**
+   * @param {number} id
+   * @param {boolean} hasPort
+   * @param {() => import('../types').WorkerStats | undefined} stats
+   */
+  constructor(id, hasPort, stats) {
+    this.id = id;
+    this.facade = facadeOf(this, stats);
+    if (!hasPort) return;
+    const { port1, port2 } = new MessageChannel();
+    this.postbox = new Postbox(port1);
+    this.#port = port2;
+  }
+
+  get publicId() {
+    return this.#threadId || this.id;
+  }
+
+  /**
+   * @param {bigint} ticket
+   * @param {FilledOptions} options
+   * @param {(message: unknown) => void} onMessage
+   * @param {(how: string) => void} onExit
+   */
+  start(ticket, options, onMessage, onExit) {
+    const port = /** @type {import('node:worker_threads').MessagePort} */ (this.#port);
+    if (options.mode === 'loop') {
+      const { startOnLoop } = require('../worker/on-loop');
+      this.#runner = startOnLoop(ticket, port, options, this.id, () => onExit('left the loop'));
+      return;
+    }
+    const { env, argv, execArgv, resourceLimits, workerData, trackUnmanagedFds } = options;
+    const transferList = portsIn(workerData);
+    if (transferList.length > 0 && this.id > 1) {
+      throw new Error('the port in options.workerData went to a worker that has ended');
+    }
+    const thread = (this.thread = new Worker(WORKER_ENTRY, {
+      name: 'offloop',
+      env: env ?? undefined,
+      argv,
+      execArgv,
+      resourceLimits,
+      workerData,
+      transferList,
+      trackUnmanagedFds,
+    }));
+    this.#threadId = thread.threadId;
+    thread.postMessage({ ticket, port }, [port]);
+    thread.on('message', onMessage);
+    thread.on('error', (error) => (this.failure = error));
+    thread.on('exit', (code) => {
+      onExit(this.failure ? `failed: ${this.failure.message}` : `exited with code: ${code}`);
+    });
+    thread.unref();
+  }
+
+  kill() {
+    this.terminating = true;
+    this.thread?.terminate();
+    this.#runner?.detach();
+  }
+
+  forget() {
+    this.destroyed = true;
+    this.postbox?.close();
+  }
+}
+
+/**
+ * What the events workerCreate and workerDestroy carry.
+ * @param {Member} member
+ * @param {() => import('../types').WorkerStats | undefined} stats
+ * @returns {import('../types').PoolWorker}
+ */
+function facadeOf(member, stats) {
+  return {
+    get id() {
+      return member.publicId;
+    },
+    get currentUsage() {
+      return stats()?.held ?? 0;
+    },
+    get terminating() {
+      return !member.destroyed && (member.terminating || stats()?.phase === 'leaving');
+    },
+    get destroyed() {
+      return member.destroyed;
+    },
+    histogram: null,
+  };
+}
+
+module.exports = { Member };

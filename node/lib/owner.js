@@ -1,0 +1,391 @@
+// The JavaScript half of addon/owner.c: it hands calls to the engine, and settles them when the
+// engine's records come back.
+'use strict';
+
+const { loadAddon } = require('./addon');
+const { describeRequest } = require('./call');
+const { Crew } = require('./crew');
+const { AbortError, Status, closedError, offloopError } = require('./errors');
+const { Exchange, FIRST_RECORD, Field, Format, NONE, RECORD_SIZE, Request } = require('./exchange');
+const { FILE_SEPARATOR } = require('./files');
+const { Parcels } = require('./parcels');
+const { TO_A_PROCESS, cannotPostError } = require('./postbox');
+const { isNative, settingsOf } = require('./settings');
+const { Watch } = require('./signals');
+const { detach, isCopied, isMoved, unwrap } = require('./transfer');
+const { bytesOf, clonedValues } = require('./values');
+
+/**
+ * @typedef {import('./call').Call} Call
+ * @typedef {import('../types').RunOptions} RunOptions
+ *
+ * @typedef {object} Observer
+ * @property {import('node:events').EventEmitter} emitter
+ * @property {() => void} onSettled after each group of records
+ * @property {() => void} onClosed while the statistics can still be read
+ */
+
+/** As `news` in addon/owner.h. */
+const [RESULT, PARTIAL, NOTE, WORKER_READY, WORKER_EXITED, CLOSED, LAUNCHING, START_WORKER] = [
+  0, 1, 2, 3, 4, 5, 6, 7,
+];
+const SOURCES = ['computed', 'coalesced', 'cached'];
+const USUAL_CALLS = 4096;
+
+class Owner {
+  addon = loadAddon();
+  crew = new Crew(this);
+  parcels = new Parcels();
+  /** Calls that have not settled, and those that have. Neither counts ready() and reload(). */
+  pending = 0;
+  settled = 0;
+  /** Whether anyone listens to the events `completed` and `failed`. */
+  reportsCalls = false;
+  isDestroyed = false;
+
+  #exchange = new Exchange();
+  #observer;
+  #values;
+  /** @type {(Call | undefined)[]} By the number that the engine hands back. */
+  #calls = [];
+  /** @type {number[]} */
+  #vacant = [];
+  #mayHaveStrayParcels = false;
+
+  /**
+   * @param {import('../types').FilledOptions} options
+   * @param {Observer} observer
+   */
+  constructor(options, observer) {
+    this.options = options;
+    this.#observer = observer;
+    const native = isNative(options);
+    this.#values = native ? require('./plain-values').plainValues : clonedValues;
+    this.hasPorts = !native && options.mode !== 'process';
+    const settings = settingsOf(options);
+    try {
+      this.handle = this.addon.createPool(
+        settings,
+        this.#exchange.memory,
+        (count, first, second) =>
+          count >= 0 ? this.#receive(count, first) : this.#answer(-count, first, second),
+      );
+    } catch (error) {
+      const { status, message } = /** @type {any} */ (error);
+      throw status ? offloopError(status, message) : error;
+    }
+  }
+
+  workerStats() {
+    return this.addon.workers(this.handle) ?? [];
+  }
+
+  /**
+   * A listener that throws must not cost the other records of its group.
+   * @param {string} event
+   * @param {unknown[]} details
+   */
+  emit(event, ...details) {
+    try {
+      this.#observer.emitter.emit(event, ...details);
+    } catch (error) {
+      process.nextTick(() => {
+        throw error;
+      });
+    }
+  }
+
+  /**
+   * Throws if the call is refused. Otherwise it settles later.
+   * @param {Call} call
+   * @param {unknown} input
+   * @param {RunOptions} options
+   */
+  submit(call, input, options) {
+    const { signal, transferList } = options;
+    if (/** @type {AbortSignal | undefined} */ (signal)?.aborted) {
+      throw new AbortError(/** @type {AbortSignal} */ (signal).reason);
+    }
+    if (transferList?.length || isMoved(input)) {
+      this.#submitMoved(call, unwrap(input, transferList), options);
+    } else {
+      const key = options.key === undefined ? undefined : bytesOf(options.key, 'a key');
+      const beside = this.#values.put(this.#exchange, input);
+      if (beside === null) this.#submitPosted(call, input, [], options);
+      else this.#send(call, beside, options, key, false);
+    }
+    if (signal) call.watch = new Watch(signal, (why) => this.cancel(call, new AbortError(why)));
+  }
+
+  /**
+   * @param {Call} call
+   * @param {{value: unknown, transfers: any[]}} moved
+   * @param {RunOptions} options
+   */
+  #submitMoved(call, { value, transfers }, options) {
+    const isCheap = isCopied(transfers, this.hasPorts);
+    const beside = isCheap ? this.#values.put(this.#exchange, value) : null;
+    if (beside === null) return this.#submitPosted(call, value, transfers, options);
+    this.#send(call, beside, options, undefined, true);
+    detach(transfers);
+  }
+
+  /**
+   * @param {Call} call
+   * @param {unknown} value
+   * @param {any[]} transfers
+   * @param {RunOptions} options
+   */
+  #submitPosted(call, value, transfers, options) {
+    if (!this.hasPorts) throw cannotPostError(transfers, TO_A_PROCESS);
+    const parcel = (call.parcel = this.parcels.open());
+    call.worker ||= this.addon.freeWorker(this.handle, call.name);
+    const postbox = this.crew.members.get(call.worker)?.postbox;
+    if (postbox) this.parcels.send(parcel, postbox, value, transfers);
+    this.#exchange.describeNumber(Format.POSTED, parcel.token);
+    this.#send(call, undefined, options, undefined, true);
+    // Only now, so that a call that is refused keeps what it would have transferred.
+    try {
+      if (!postbox) this.parcels.keep(parcel, value, transfers);
+    } catch (error) {
+      this.cancel(call, error);
+    }
+  }
+
+  /**
+   * @param {Call} call
+   * @param {import('./addon-types').Beside} beside
+   * @param {RunOptions} options
+   * @param {Buffer | undefined} key
+   * @param {boolean} isUnshared
+   */
+  #send(call, beside, options, key, isUnshared) {
+    const { fields } = this.#exchange;
+    describeRequest(fields, options);
+    if (isUnshared) fields[Request.SHARING] = NONE;
+    if (call.parcel) fields[Request.RETRIES] = NONE;
+    fields[Request.STREAMED] = call.onPartial ? 1 : 0;
+    fields[Request.KEYED] = key ? 1 : 0;
+    fields[Field.WORKER] = call.worker;
+    const index = (fields[Field.CALL] = this.#enter(call));
+    const status = this.addon.submit(this.handle, call.name, beside, key);
+    if (status !== undefined) this.#refuse(index, status);
+    call.id = fields[Request.ID];
+    this.pending++;
+  }
+
+  /**
+   * @param {Call} call
+   * @param {'ready' | 'reload'} what
+   */
+  ask(call, what) {
+    const index = this.#enter(call);
+    const status = this.addon[what](this.handle, index);
+    if (status) this.#refuse(index, status);
+  }
+
+  /**
+   * @param {Call} call
+   * @param {unknown} error for it to reject with
+   */
+  cancel(call, error) {
+    if (call.verdict || !call.id) return;
+    call.verdict = { error };
+    this.addon.cancel(this.handle, call.id);
+  }
+
+  /** @param {Call} call */
+  #enter(call) {
+    const index = this.#vacant.pop() ?? this.#calls.length;
+    this.#calls[index] = call;
+    return index;
+  }
+
+  /** @param {number} index */
+  #remove(index) {
+    const call = /** @type {Call} */ (this.#calls[index]);
+    this.#calls[index] = undefined;
+    this.#vacant.push(index);
+    return call;
+  }
+
+  /**
+   * @param {number} index
+   * @param {number} status
+   */
+  #refuse(index, status) {
+    const { parcel } = this.#remove(index);
+    if (parcel) this.parcels.discard(parcel);
+    if (status === Status.CLOSED) throw closedError();
+    if (status === Status.TOO_BIG) throw offloopError(status, 'the input is larger than 1 GiB');
+    if (status !== Status.QUEUE_FULL) {
+      throw offloopError(
+        status,
+        'the pool has no room for the call, or for another name of a task',
+      );
+    }
+    throw offloopError(
+      status,
+      this.options.maxQueue === 0
+        ? 'No task queue available and all Workers are busy'
+        : 'Task queue is at limit',
+    );
+  }
+
+  /**
+   * @param {number} question
+   * @param {number} worker
+   * @param {bigint} ticket
+   * @returns {string | undefined} why it could not be done
+   */
+  #answer(question, worker, ticket) {
+    try {
+      if (question === LAUNCHING) this.crew.launching(worker);
+      else if (question === START_WORKER) this.crew.start(worker, ticket);
+      else this.crew.members.get(worker)?.kill();
+      return undefined;
+    } catch (error) {
+      return String(/** @type {Error} */ (error)?.message ?? error);
+    }
+  }
+
+  /**
+   * @param {number} count
+   * @param {any} beside belongs to the last record
+   */
+  #receive(count, beside) {
+    const { fields } = this.#exchange;
+    const end = FIRST_RECORD + count * RECORD_SIZE;
+    for (let record = FIRST_RECORD; record < end; record += RECORD_SIZE) {
+      if (fields[record + Field.KIND] === RESULT) this.#settle(record, beside);
+      else this.#hear(record, beside);
+    }
+    if (this.pending === 0) this.#tidy();
+    this.#observer.onSettled();
+  }
+
+  /**
+   * @param {number} record
+   * @param {any} beside
+   */
+  #hear(record, beside) {
+    const { fields } = this.#exchange;
+    const kind = fields[record + Field.KIND];
+    const worker = fields[record + Field.WORKER];
+    if (kind === PARTIAL) this.#pass(record, beside);
+    else if (kind === WORKER_READY) this.crew.ready(worker);
+    else if (kind === WORKER_EXITED) this.crew.exited(worker, beside);
+    else if (kind === CLOSED) this.#observer.onClosed();
+    else if (kind === NOTE) {
+      const note = clonedValues.take(this.#exchange, record, beside);
+      this.crew.read(worker, fields[record + Field.FORMAT], note);
+    }
+  }
+
+  /**
+   * @param {number} record of a partial result
+   * @param {any} beside
+   */
+  #pass(record, beside) {
+    const call = /** @type {Call} */ (this.#calls[this.#exchange.fields[record + Field.CALL]]);
+    try {
+      if (!call.verdict) call.onPartial?.(this.#read(record, beside));
+    } catch (error) {
+      this.cancel(call, error);
+    }
+  }
+
+  /**
+   * Returns a record's value, or throws its error.
+   * @param {number} record
+   * @param {any} beside
+   */
+  #read(record, beside) {
+    const { fields } = this.#exchange;
+    if (fields[record + Field.STATUS] !== 0) throw this.#errorOf(record, beside);
+    if (fields[record + Field.FORMAT] !== Format.POSTED) {
+      return this.#values.take(this.#exchange, record, beside);
+    }
+    const token = fields[record + Field.PLACE];
+    const postbox = this.crew.members.get(fields[record + Field.WORKER])?.postbox;
+    if (postbox?.has(token)) return postbox.take(token);
+    throw offloopError(Status.NOT_SUPPORTED, 'a result that crosses by port cannot be shared');
+  }
+
+  /**
+   * @param {number} record
+   * @param {string} message unless the worker sent a value
+   */
+  #errorOf(record, message) {
+    const { fields } = this.#exchange;
+    const status = fields[record + Field.STATUS];
+    if (fields[record + Field.FORMAT] === Format.VALUE) {
+      return clonedValues.take(this.#exchange, record, message);
+    }
+    if (status === Status.CLOSED) {
+      if (!this.isDestroyed) return closedError();
+      return offloopError(status, 'Terminating worker thread: the pool was destroyed');
+    }
+    const cause = this.crew.members.get(fields[record + Field.WORKER])?.failure;
+    const text = message.replace('exited with status ', 'exited with code: ');
+    if (status === Status.MODULE)
+      return offloopError(status, text, { cause: cause ?? new Error(text) });
+    return offloopError(status, text.replace(FILE_SEPARATOR, ' of '), cause && { cause });
+  }
+
+  /**
+   * @param {number} record
+   * @param {any} beside
+   */
+  #settle(record, beside) {
+    const call = this.#remove(this.#exchange.fields[record + Field.CALL] | 0);
+    const isCall = call.id !== 0;
+    if (isCall) {
+      call.id = 0;
+      this.pending--;
+      this.settled++;
+      call.watch?.end();
+    }
+    let outcome;
+    try {
+      if (call.verdict) throw call.verdict.error;
+      outcome = this.#read(record, beside);
+    } catch (error) {
+      if (call.parcel) this.parcels.discard(call.parcel);
+      this.#mayHaveStrayParcels = true;
+      call.reject(error);
+      if (this.reportsCalls && isCall) this.emit('failed', error, this.#describe(call, record));
+      return;
+    }
+    call.resolve(outcome);
+    if (this.reportsCalls && isCall) this.emit('completed', outcome, this.#describe(call, record));
+  }
+
+  /**
+   * @param {Call} call
+   * @param {number} record
+   */
+  #describe(call, record) {
+    const { fields } = this.#exchange;
+    const [name, filename = this.options.filename] = call.name.split(FILE_SEPARATOR);
+    return {
+      name,
+      filename,
+      source: SOURCES[fields[record + Field.SOURCE]],
+      waitTime: fields[record + Field.WAIT_NS] / 1e6,
+      runTime: fields[record + Field.RUN_NS] / 1e6,
+    };
+  }
+
+  #tidy() {
+    if (this.#calls.length > USUAL_CALLS && this.#vacant.length === this.#calls.length) {
+      this.#calls = [];
+      this.#vacant = [];
+    }
+    if (!this.#mayHaveStrayParcels) return;
+    this.#mayHaveStrayParcels = false;
+    for (const member of this.crew.members.values()) member.postbox?.clear();
+  }
+}
+
+module.exports = { Owner };

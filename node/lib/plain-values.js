@@ -1,0 +1,51 @@
+// Values as payloads when the other side is C: bytes for binary data, text for a string, and JSON
+// for anything else.
+'use strict';
+
+const { inspect } = require('node:util');
+const { Status, offloopError } = require('./errors');
+const { Field, Format } = require('./exchange');
+
+/**
+ * @param {import('./exchange').Exchange} exchange
+ * @param {number} format
+ * @param {string} text
+ */
+function putText(exchange, format, text) {
+  exchange.describe(format, Buffer.byteLength(text));
+  return text;
+}
+
+/** @type {import('./values').Conversion} */
+const plainValues = {
+  put(exchange, value) {
+    if (typeof value === 'string') return putText(exchange, Format.TEXT, value);
+    if (value instanceof ArrayBuffer) value = new Uint8Array(value);
+    if (ArrayBuffer.isView(value)) {
+      exchange.describe(Format.BYTES, value.byteLength);
+      return value;
+    }
+    if (value === undefined) return putText(exchange, Format.TEXT, '');
+    const json = JSON.stringify(value);
+    if (json === undefined) throw new TypeError(`a ${typeof value} cannot be sent as JSON`);
+    return putText(exchange, Format.JSON, json);
+  },
+
+  // Only a failure of the task itself goes to a log, where its stack is of use.
+  putThrown(exchange, thrown, status) {
+    const isBrief = status !== Status.TASK && thrown instanceof Error;
+    return putText(exchange, Format.TEXT, isBrief ? thrown.message : inspect(thrown));
+  },
+
+  take({ fields }, record, beside) {
+    if (fields[record + Field.FORMAT] !== Format.JSON) return beside;
+    try {
+      return JSON.parse(beside);
+    } catch (cause) {
+      const { message } = /** @type {Error} */ (cause);
+      throw offloopError(Status.INPUT, `invalid JSON: ${message}`, { cause });
+    }
+  },
+};
+
+module.exports = { plainValues };

@@ -1,0 +1,97 @@
+// Marking values to be moved, and deciding whether moving them needs a port.
+'use strict';
+
+const threads = require('node:worker_threads');
+
+const transferableSymbol = Symbol.for('Piscina.transferable');
+const valueSymbol = Symbol.for('Piscina.valueOf');
+// Registered, because a bundled task file may carry its own copy of this module.
+const movedSymbol = Symbol.for('offloop.moved');
+
+/** Up to this many bytes, a copy through the channel costs less than a message on a port. */
+const CHEAP_COPY = 32 << 10;
+
+class Moved {
+  #value;
+
+  /** @param {object} value */
+  constructor(value) {
+    this.#value = value;
+  }
+
+  get [transferableSymbol]() {
+    return ArrayBuffer.isView(this.#value) ? this.#value.buffer : this.#value;
+  }
+
+  get [valueSymbol]() {
+    return this.#value;
+  }
+}
+
+/**
+ * Marks an input or a result to be transferred instead of copied.
+ * @param {any} value
+ */
+function move(value) {
+  if (typeof value !== 'object' || value === null) return value;
+  const moved = transferableSymbol in value && valueSymbol in value ? value : new Moved(value);
+  return Object.defineProperty(moved, movedSymbol, { value: true, configurable: true });
+}
+
+/** @param {any} value */
+function isMoved(value) {
+  return typeof value === 'object' && value !== null && value[movedSymbol] === true;
+}
+
+/** @type {(value: unknown) => boolean} */
+const isUntransferable = /** @type {any} */ (threads).isMarkedAsUntransferable ?? (() => false);
+
+/**
+ * What to send, and what to transfer with it. The memory that small Buffers share stays.
+ * @param {any} given
+ * @param {readonly any[]} [transferList]
+ * @returns {{value: unknown, transfers: any[]}}
+ */
+function unwrap(given, transferList = []) {
+  const moved = isMoved(given);
+  const listed = moved ? transferList.concat(given[transferableSymbol]) : transferList;
+  return {
+    value: moved ? given[valueSymbol] : given,
+    transfers: (listed.length > 1 ? [...new Set(listed)] : listed).filter(
+      (item) => !isUntransferable(item),
+    ),
+  };
+}
+
+/**
+ * Whether to copy a value and then detach its transfers, which looks the same as transferring.
+ * @param {any[]} transfers
+ * @param {boolean} mayPost
+ */
+function isCopied(transfers, mayPost) {
+  let size = 0;
+  for (const item of transfers) {
+    if (!(item instanceof ArrayBuffer)) return false;
+    size += item.byteLength;
+  }
+  return !mayPost || size <= CHEAP_COPY;
+}
+
+/** @type {import('node:worker_threads').MessagePort | undefined} */
+let nowhere;
+
+/**
+ * Posting to a closed port detaches, and leaves alone what Node never transfers.
+ * @param {ArrayBuffer[]} buffers
+ */
+function detach(buffers) {
+  if (buffers.length === 0) return;
+  if (!nowhere) (nowhere = new threads.MessageChannel().port1).close();
+  try {
+    nowhere.postMessage(undefined, buffers);
+  } catch {
+    // The bytes are on their way already, so a buffer that cannot be detached just stays.
+  }
+}
+
+module.exports = { detach, isCopied, isMoved, move, transferableSymbol, unwrap, valueSymbol };

@@ -1,0 +1,391 @@
+// The package's types. docs/node.md is the manual. Times are in milliseconds.
+import { EventEmitterAsyncResource } from 'node:events';
+import type { ResourceLimits, SHARE_ENV, TransferListItem, Worker } from 'node:worker_threads';
+
+export type Mode = 'thread' | 'process' | 'loop';
+export type Priority = 'high' | 'normal' | 'low';
+
+export interface Options {
+  /** The task file: a path, a file URL, or a C module that ends in `.so`. */
+  filename?: string | URL | null;
+  /** In mode `loop`, a module that is already imported, in place of `filename`. */
+  module?: object;
+  /** The export that calls use unless they name another: `default`. */
+  name?: string | null;
+  /** Where tasks run: `thread`, or `loop` if `module` is given. */
+  mode?: Mode;
+  /** Workers that stay while idle: 1. */
+  minThreads?: number;
+  /** The most workers: the CPUs that affinity and the cgroup's quota allow. */
+  maxThreads?: number;
+  /** Before an idle worker above `minThreads` leaves: 10,000. */
+  idleTimeout?: number;
+  /** Calls that may wait for a worker: unlimited. `auto` is `maxThreads` squared. */
+  maxQueue?: number | 'auto';
+  /** Async calls that one worker may have under way: 1. */
+  concurrentTasksPerWorker?: number;
+  /** For calls whose task and options have none, counted from submission: unlimited. */
+  timeout?: number;
+  /** Before the worker of a cancelled call that still runs is stopped: 100. */
+  grace?: number;
+  /** Further runs of a call whose worker died: 0. */
+  retries?: number;
+  /** Calls after which a worker is replaced: unlimited. */
+  maxTasksPerWorker?: number;
+  /** Bytes of cached results: 64 MiB. */
+  cacheSize?: number;
+  /** How long a cached result is used: unlimited. */
+  cacheTtl?: number;
+  /** How long generator tasks run before others get a turn: 1. */
+  slice?: number;
+  /** Generator calls that one worker takes turns among: 64. */
+  maxSliced?: number;
+  /** For all of a worker's `onWorkerExit` hooks: 5,000. A worker is stopped after 10,000. */
+  exitTimeout?: number;
+  /** How long `close()` waits for calls: 30,000. */
+  closeTimeout?: number;
+  workerData?: any;
+  env?: NodeJS.Dict<string> | typeof SHARE_ENV | null;
+  argv?: any[];
+  execArgv?: string[];
+  resourceLimits?: ResourceLimits;
+  niceIncrement?: number;
+  trackUnmanagedFds?: boolean;
+  recordTiming?: boolean;
+  /** Accepted for Piscina's sake, and without effect. */
+  atomics?: 'sync' | 'async' | 'disabled';
+  /** Accepted for Piscina's sake: calls always start in order. */
+  stricterFIFO?: boolean;
+  /** Accepted for Piscina's sake, and without effect. */
+  workerHistogram?: boolean;
+}
+
+export interface FilledOptions extends Options {
+  filename: string | null;
+  name: string;
+  mode: Mode;
+  minThreads: number;
+  maxThreads: number;
+  idleTimeout: number;
+  maxQueue: number;
+  concurrentTasksPerWorker: number;
+  niceIncrement: number;
+  closeTimeout: number;
+  exitTimeout: number;
+  recordTiming: boolean;
+}
+
+export type AnySignal =
+  | {
+      addEventListener(name: 'abort', listener: () => void): void;
+      removeEventListener(name: 'abort', listener: () => void): void;
+      aborted?: boolean;
+      reason?: unknown;
+    }
+  | {
+      on(name: 'abort', listener: () => void): unknown;
+      removeListener(name: 'abort', listener: () => void): unknown;
+    };
+
+export interface CallOptions {
+  signal?: AnySignal | null;
+  /** Counted from submission: the task's, else the pool's. */
+  timeout?: number;
+  priority?: Priority;
+  retries?: number;
+  /** Equal calls in flight run once. `false` turns off what the task declares. */
+  coalesce?: boolean;
+  /** Coalesce, and keep the result. `false` turns off what the task declares. */
+  cache?: boolean;
+  /** Stands for the input when calls are compared. */
+  key?: unknown;
+  transferList?: readonly TransferListItem[];
+}
+
+export interface RunOptions extends CallOptions {
+  name?: string | null;
+  filename?: string | URL | null;
+}
+
+export interface MapOptions extends Omit<RunOptions, 'key' | 'transferList'> {
+  /** Results come in the order of their inputs, not as they complete: true. */
+  ordered?: boolean;
+  /** Give each input's `Outcome`, instead of stopping at the first error: false. */
+  settled?: boolean;
+  /** Inputs in hand, running or with an unread result: 16 for each call that can run at once. */
+  concurrency?: number;
+}
+
+export interface BroadcastOptions extends Pick<
+  RunOptions,
+  'name' | 'filename' | 'signal' | 'timeout'
+> {
+  /** Also run it in every worker that starts later, before any other call. */
+  replay?: boolean;
+  /** A replay replaces the earlier one with the same key. */
+  key?: unknown;
+}
+
+export type Outcome<Input, Result> = { input: Input; index: number } & (
+  { status: 'fulfilled'; value: Result } | { status: 'rejected'; reason: any }
+);
+
+/** A call's partial results. Leaving the loop cancels the call. */
+export interface Stream<Partial, Result> {
+  next(): Promise<IteratorResult<Partial, Result | undefined>>;
+  return(): Promise<IteratorResult<Partial, Result | undefined>>;
+  [Symbol.asyncIterator](): this;
+  /** What the task returns. */
+  readonly result: Promise<Result>;
+}
+
+export interface CurrentTask {
+  readonly name: string;
+  /** Aborts once nobody waits for the result. `aborted` is up to date inside a tight loop too. */
+  readonly signal: AbortSignal;
+  /** The media type that `offloop serve` sends the result with. */
+  setContentType(type: string): void;
+}
+
+export interface CallInfo {
+  name: string;
+  filename: string | null;
+  source: 'computed' | 'coalesced' | 'cached';
+  waitTime: number;
+  runTime: number;
+}
+
+export interface Counts {
+  submitted: number;
+  /** Because the queue was full. */
+  refused: number;
+  completed: number;
+  failed: number;
+  timedOut: number;
+  cancelled: number;
+  coalesced: number;
+  cached: number;
+  retried: number;
+  runs: number;
+  pending: number;
+}
+
+export interface TaskStats extends Counts {
+  name: string;
+  filename: string | null;
+}
+
+export interface WorkerStats {
+  id: number;
+  phase: 'starting' | 'ready' | 'leaving';
+  pid: number;
+  generation: number;
+  held: number;
+  runs: number;
+  busy: number;
+  age: number;
+}
+
+export interface Stats extends Counts {
+  queued: number;
+  running: number;
+  queueBytes: number;
+  cacheEntries: number;
+  cacheBytes: number;
+  workersStarted: number;
+  workersDied: number;
+  /** 1, and higher after each reload. */
+  generation: number;
+  tasks: TaskStats[];
+  workers: WorkerStats[];
+}
+
+type Percentile =
+  `p${'0_001' | '0_01' | '0_1' | 1 | '2_5' | 10 | 25 | 50 | 75 | 90 | '97_5' | 99 | '99_9' | '99_99' | '99_999'}`;
+export type HistogramSummary = Record<
+  'average' | 'mean' | 'stddev' | 'min' | 'max' | Percentile,
+  number
+>;
+
+export interface Histogram {
+  readonly runTime: HistogramSummary;
+  readonly waitTime: HistogramSummary;
+  resetRunTime(): void;
+  resetWaitTime(): void;
+}
+
+export interface PoolWorker {
+  readonly id: number;
+  readonly currentUsage: number;
+  readonly terminating: boolean;
+  readonly destroyed: boolean;
+  readonly histogram: null;
+}
+
+export interface Events {
+  completed: [result: any, call: CallInfo];
+  failed: [error: any, call: CallInfo];
+  idle: [];
+  drain: [];
+  needsDrain: [];
+  message: [message: any];
+  error: [error: any];
+  workerCreate: [worker: PoolWorker];
+  workerDestroy: [worker: PoolWorker, reason: string | undefined];
+  close: [];
+}
+
+export const transferableSymbol: unique symbol;
+export const valueSymbol: unique symbol;
+export const queueOptionsSymbol: unique symbol;
+
+export interface Transferable<Value = unknown> {
+  readonly [transferableSymbol]: object;
+  readonly [valueSymbol]: Value;
+}
+
+type AnyFunction = (...input: any[]) => unknown;
+type IsAny<T> = 0 extends 1 & T ? true : false;
+type TaskName<M> = {
+  [K in keyof M]: Awaited<M[K]> extends AnyFunction ? K : never;
+}[keyof M] &
+  string;
+type Returned<F> = Awaited<F> extends (...input: any[]) => infer R ? R : never;
+type ResultOf<F> =
+  IsAny<Returned<F>> extends true
+    ? any
+    : Returned<F> extends Generator<any, infer R, any> | AsyncGenerator<any, infer R, any>
+      ? Awaited<R>
+      : Awaited<Returned<F>>;
+type PartialOf<F> =
+  Returned<F> extends Generator<infer P, any, any> | AsyncGenerator<infer P, any, any>
+    ? Exclude<P, undefined | void>
+    : never;
+type InputOf<F> = Awaited<F> extends (...input: infer I) => unknown ? I[0] : never;
+type Caller<F> =
+  undefined extends InputOf<F>
+    ? (input?: InputOf<F>, options?: CallOptions) => Promise<ResultOf<F>>
+    : (input: InputOf<F>, options?: CallOptions) => Promise<ResultOf<F>>;
+
+/** A module's tasks, as functions that run them in the pool. */
+export type Tasks<M> =
+  IsAny<M> extends true
+    ? Record<string, (input?: any, options?: CallOptions) => Promise<any>>
+    : { readonly [K in TaskName<M>]: Caller<M[K]> };
+
+/** Functions cannot be sent, so a type that has some is a module's and not an input's. */
+type IsModule<T> =
+  IsAny<T> extends true
+    ? false
+    : [T] extends [
+          | Iterable<unknown>
+          | ArrayBufferLike
+          | DataView
+          | Date
+          | RegExp
+          | Blob
+          | EventTarget
+          | number
+          | boolean
+          | bigint,
+        ]
+      ? false
+      : [TaskName<T>] extends [never]
+        ? false
+        : true;
+type Input<T> = IsModule<T> extends true ? any : T;
+type Named<T> = IsModule<T> extends true ? TaskName<T> & keyof T : never;
+type Inputs<T> = Iterable<T> | AsyncIterable<T>;
+
+/**
+ * Runs the functions that a file exports, off the event loop.
+ * Type it as `Pool<typeof import('./tasks.js')>` or, as in Piscina, as `Pool<Input, Result>`.
+ */
+export class Pool<T = any, R = any> extends EventEmitterAsyncResource {
+  constructor(options?: Options);
+
+  /** Calls a task. The input is copied before this returns. */
+  run(input: Input<T>, options?: RunOptions): Promise<R>;
+  readonly tasks: Tasks<IsModule<T> extends true ? T : any>;
+
+  /** Calls a task for each input, in bounded memory. Leaving the loop cancels the rest. */
+  map<K extends Named<T>>(
+    inputs: Inputs<InputOf<T[K]>>,
+    options: MapOptions & { name: K; settled: true },
+  ): AsyncGenerator<Outcome<InputOf<T[K]>, ResultOf<T[K]>>, void>;
+  map<K extends Named<T>>(
+    inputs: Inputs<InputOf<T[K]>>,
+    options: MapOptions & { name: K },
+  ): AsyncGenerator<ResultOf<T[K]>, void>;
+  map<I extends Input<T>>(
+    inputs: Inputs<I>,
+    options: MapOptions & { settled: true },
+  ): AsyncGenerator<Outcome<I, R>, void>;
+  map(inputs: Inputs<Input<T>>, options?: MapOptions): AsyncGenerator<R, void>;
+
+  /** Calls a generator task, and reads what it yields. A slow reader pauses the task. */
+  stream<K extends Named<T>>(
+    input: InputOf<T[K]>,
+    options: RunOptions & { name: K },
+  ): Stream<PartialOf<T[K]>, ResultOf<T[K]>>;
+  stream(input: Input<T>, options?: RunOptions): Stream<any, R>;
+
+  /** Calls a task once in each worker. */
+  broadcast(input: unknown, options?: BroadcastOptions): Promise<any[]>;
+
+  /** Resolves once a worker has loaded the module, and rejects if it does not load. */
+  ready(): Promise<void>;
+  /** Swaps in the file's present code without failing a call. If that rejects, the old code stays. */
+  reload(): Promise<void>;
+  clearCache(): void;
+  stats(): Stats;
+
+  /** Finishes the accepted calls, then ends the workers. `force` drops those that still queue. */
+  close(options?: { force?: boolean }): Promise<void>;
+  /** Rejects the pending calls, and stops the workers. */
+  destroy(): Promise<void>;
+  [Symbol.dispose](): void;
+  [Symbol.asyncDispose](): Promise<void>;
+
+  on<E extends keyof Events>(event: E, listener: (...details: Events[E]) => void): this;
+  on(event: string | symbol, listener: (...details: any[]) => void): this;
+  once<E extends keyof Events>(event: E, listener: (...details: Events[E]) => void): this;
+  once(event: string | symbol, listener: (...details: any[]) => void): this;
+
+  get options(): FilledOptions;
+  get minThreads(): number;
+  get maxThreads(): number;
+  /** Outside mode `thread`, and for a C module, each has only `threadId` and `pid`. */
+  get threads(): Worker[];
+  get idleThreads(): number;
+  get queueSize(): number;
+  get needsDrain(): boolean;
+  /** Calls that have settled, either way. */
+  get completed(): number;
+  get duration(): number;
+  get utilization(): number;
+  get histogram(): Histogram;
+  get runTime(): HistogramSummary;
+  get waitTime(): HistogramSummary;
+
+  static readonly isWorkerThread: boolean;
+  static readonly workerData: any;
+  static readonly version: string;
+  static readonly move: typeof move;
+  static readonly currentTask: typeof currentTask;
+  static readonly onWorkerExit: typeof onWorkerExit;
+  static readonly transferableSymbol: typeof transferableSymbol;
+  static readonly valueSymbol: typeof valueSymbol;
+  static readonly queueOptionsSymbol: typeof queueOptionsSymbol;
+}
+
+/** Marks an input or a result to be transferred. Its type is that of what arrives. */
+export function move<Value>(value: Transferable<Value>): Value;
+export function move<Value>(value: Value): Value;
+/** The call that the running code belongs to, if any. */
+export function currentTask(): CurrentTask | undefined;
+/** Runs `hook` when this worker leaves in good order. Returns a function that removes it. */
+export function onWorkerExit(hook: () => unknown): () => void;
+export const isWorkerThread: boolean;
+export const workerData: any;
+export const version: string;

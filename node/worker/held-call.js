@@ -1,0 +1,209 @@
+// One call in a worker: running its task, stepping it if it is a generator, and ending it.
+'use strict';
+
+const { AsyncLocalStorage } = require('node:async_hooks');
+const { context } = require('../lib/context');
+const { AbortError, Status, statusOf } = require('../lib/errors');
+
+/** As `step_result` in src/worker/worker.h. */
+const Step = Object.freeze({ DONE: 0, AGAIN: 1, WAITING: 2 });
+
+const calls = (context.calls ??= new AsyncLocalStorage());
+
+/** @param {any} generator */
+const next = (generator) => generator.next();
+/** @param {any} generator */
+const close = (generator) => generator.return();
+
+class HeldCall {
+  /**
+   * @param {import('./runner').Runner} runner
+   * @param {number} index the engine's, while the call is held
+   * @param {import('./modules').Task | undefined} task
+   * @param {import('../lib/values').Conversion} values
+   */
+  constructor(runner, index, task, values) {
+    this.runner = runner;
+    this.index = index;
+    this.task = task;
+    this.values = values;
+    this.isHeld = true;
+    this.isStreamed = false;
+    this.isShared = false;
+    /** Whether the task's own code is still under way, in a promise. */
+    this.isAwaiting = false;
+    this.isStopping = false;
+    /** The token of the parcel that it waits for, or 0. */
+    this.token = 0;
+    /** @type {any} */
+    this.generator = undefined;
+    this.generatorIsAsync = false;
+    /** @type {AbortController | undefined} */
+    this.controller = undefined;
+    /** @type {import('../types').CurrentTask | undefined} */
+    this.knownFacade = undefined;
+  }
+
+  /** What currentTask() returns. */
+  get facade() {
+    const call = this;
+    return (this.knownFacade ??= {
+      name: this.task?.name ?? '',
+      get signal() {
+        return (call.controller ??= controllerFor(call)).signal;
+      },
+      setContentType: (type) => call.runner.setContentType(call, type),
+    });
+  }
+
+  /**
+   * Runs a piece of the task's code. Following it through timers and promises slows all promises
+   * of the thread, so on the owner's loop that is done only for async functions.
+   * @param {(argument: any) => any} code
+   * @param {unknown} argument
+   */
+  enter(code, argument) {
+    if (!this.runner.sharesLoop || this.task?.isAsync) return calls.run(this, code, argument);
+    context.call = this;
+    try {
+      return code(argument);
+    } finally {
+      context.call = undefined;
+    }
+  }
+
+  /** @param {unknown} input */
+  start(input) {
+    try {
+      const { handler } = /** @type {import('./modules').Task} */ (this.task);
+      const result = this.enter(handler, input);
+      const kind = typeof result?.next === 'function' && result[Symbol.toStringTag];
+      if (kind !== 'Generator' && kind !== 'AsyncGenerator') return this.conclude(result);
+      this.generator = result;
+      this.generatorIsAsync = kind === 'AsyncGenerator';
+    } catch (error) {
+      return this.fail(error);
+    }
+    return this.step();
+  }
+
+  step() {
+    if (this.isAwaiting) return Step.WAITING;
+    try {
+      const step = this.enter(next, this.generator);
+      if (!this.generatorIsAsync) return this.afterStep(step);
+      this.isAwaiting = true;
+      step.then(this.afterAsyncStep.bind(this)).catch(this.fail.bind(this));
+      return Step.WAITING;
+    } catch (error) {
+      return this.fail(error);
+    }
+  }
+
+  /** @param {IteratorResult<unknown>} step */
+  afterAsyncStep(step) {
+    this.isAwaiting = false;
+    if (this.isStopping || !this.isHeld) return;
+    if (this.afterStep(step) === Step.AGAIN) this.runner.wake(this);
+  }
+
+  /** @param {IteratorResult<unknown>} step */
+  afterStep({ done, value }) {
+    if (done) {
+      this.generator = undefined;
+      return this.conclude(value);
+    }
+    if (value === undefined || !this.isStreamed) return Step.AGAIN;
+    try {
+      this.runner.emit(this, value);
+      return Step.AGAIN;
+    } catch (error) {
+      this.unwind(error);
+      return Step.WAITING;
+    }
+  }
+
+  /** @param {any} result or a promise of it */
+  conclude(result) {
+    if (typeof result?.then !== 'function') return this.succeed(result);
+    this.isAwaiting = true;
+    Promise.resolve(result).then(this.succeed.bind(this), this.fail.bind(this));
+    return Step.WAITING;
+  }
+
+  /** @param {unknown} result */
+  succeed(result) {
+    try {
+      if (this.isHeld) this.runner.reply(this, this.isStopping ? undefined : result);
+      return Step.DONE;
+    } catch (error) {
+      return this.fail(error);
+    }
+  }
+
+  /** @param {unknown} error */
+  fail(error, status = statusOf(error)) {
+    if (this.isHeld) this.runner.replyWithError(this, error, status);
+    return Step.DONE;
+  }
+
+  /** Nobody waits for it any more. If its code does not end, the owner stops the worker. */
+  cancel() {
+    const wasStopping = this.isStopping;
+    this.isStopping = true;
+    this.controller?.abort();
+    if (this.generator && !wasStopping) this.unwind(undefined);
+    // The owner's own loop cannot be stopped, and the call would keep its place there for ever.
+    const isOver = (!this.generator && !this.isAwaiting) || this.runner.sharesLoop;
+    if (isOver) this.fail(undefined, Status.CANCELLED);
+  }
+
+  /**
+   * Runs a generator's `finally` blocks, which may pause too, and then fails the call.
+   * @param {unknown} error
+   */
+  async unwind(error) {
+    this.isStopping = this.isAwaiting = true;
+    try {
+      let step = await this.enter(close, this.generator);
+      while (!step.done) {
+        await new Promise(setImmediate);
+        step = await this.enter(next, this.generator);
+      }
+    } catch {
+      // The call has its outcome already.
+    }
+    this.fail(error);
+  }
+}
+
+/**
+ * A signal that a task can also poll without returning to its loop.
+ * @param {HeldCall} call
+ */
+function controllerFor(call) {
+  const controller = new AbortController();
+  const { signal } = controller;
+  const abort = controller.abort.bind(controller);
+  let isAborted = false;
+  controller.abort = () => {
+    if (isAborted) return;
+    isAborted = true;
+    abort(new AbortError(undefined));
+  };
+  const aborted = () => {
+    if (!isAborted && (call.isStopping || call.runner.isCancelled(call))) controller.abort();
+    return isAborted;
+  };
+  Object.defineProperties(signal, {
+    aborted: { get: aborted },
+    throwIfAborted: {
+      value() {
+        if (aborted()) throw signal.reason;
+      },
+    },
+  });
+  return controller;
+}
+
+module.exports = { HeldCall, Step };

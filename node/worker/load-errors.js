@@ -1,0 +1,49 @@
+// Says why a task file did not load, and how to put that right.
+'use strict';
+
+const { existsSync } = require('node:fs');
+const { Status, offloopError } = require('../lib/errors');
+
+const TYPESCRIPT = /\.[cm]?tsx?$/;
+const USE_A_LOADER =
+  "give the pool execArgv: ['--import', 'tsx'], or point filename at the compiled JavaScript";
+
+/**
+ * @param {string} file
+ * @param {any} cause
+ */
+function adviceFor(file, cause) {
+  const isMissing = /MODULE_NOT_FOUND$/.test(cause?.code);
+  if (isMissing && !existsSync(file)) {
+    const source = file.replace(/js$/, 'ts');
+    if (source !== file && existsSync(source)) {
+      return `Only ${source} exists: name that file, or compile it first.`;
+    }
+    return (
+      "A relative filename starts from the working directory; new URL('./tasks.js', " +
+      'import.meta.url) starts from your file. A bundler must build the task file as an entry ' +
+      'of its own.'
+    );
+  }
+  if (!TYPESCRIPT.test(file)) return '';
+  if (isMissing) return `Node needs each import's real extension, such as .ts; or ${USE_A_LOADER}.`;
+  if (cause?.code === 'ERR_UNKNOWN_FILE_EXTENSION') {
+    return `Workers do not share a test runner's or a bundler's compiler. Use Node 22.18 or later, ${USE_A_LOADER}.`;
+  }
+  const needsCompiler = cause instanceof SyntaxError || /TYPESCRIPT|TYPE_STRIP/.test(cause?.code);
+  return needsCompiler ? `Node only strips types. For more than that, ${USE_A_LOADER}.` : '';
+}
+
+/**
+ * @param {string} file
+ * @param {any} cause
+ */
+function loadError(file, cause) {
+  const isAbsent = /MODULE_NOT_FOUND$/.test(cause?.code) && !existsSync(file);
+  const reason = isAbsent ? 'there is no such file' : (cause?.message ?? String(cause));
+  const advice = adviceFor(file, cause);
+  const message = `cannot load ${file}: ${reason}${advice && `. ${advice}`}`;
+  return offloopError(Status.MODULE, message, { cause });
+}
+
+module.exports = { loadError };

@@ -1,0 +1,100 @@
+// Where a worker thread or a worker process starts.
+'use strict';
+
+const threads = require('node:worker_threads');
+const codec = require('../codec');
+const { context, currentCall } = require('../lib/context');
+const { Format } = require('../lib/exchange');
+const { Runner } = require('./runner');
+
+/**
+ * An error that belongs to a call under way fails that call, and any other goes to the pool.
+ * Either way the worker may be in a bad state, so it finishes what it holds and is replaced.
+ * @param {Runner} runner
+ */
+function catchUncaught(runner) {
+  process.on('uncaughtException', (error) => {
+    if (process.listenerCount('uncaughtException') > 1) return;
+    if (runner.isLoading) return runner.failToLoad(error);
+    const call = currentCall();
+    runner.retire();
+    if (call?.isHeld) call.fail(error);
+    else runner.reportUncaught(error);
+  });
+}
+
+/** @param {Runner} runner */
+function serve(runner) {
+  context.isWorker = true;
+  context.exitHooks = runner.exitHooks;
+  catchUncaught(runner);
+  // The loop may take one more turn after this, and a call that it claimed would be lost.
+  process.on('exit', () => runner.detach());
+  process.on('beforeExit', () => {
+    runner.failToLoad(
+      new Error(
+        'its top-level await never ends. If this file is also the program, put the part that ' +
+          'uses the pool under `if (!isWorkerThread)`',
+      ),
+    );
+  });
+  runner.load();
+}
+
+/**
+ * Output travels with the replies, so it is there when the call settles, and a worker never waits
+ * for its owner to take it.
+ * @param {Runner} runner
+ * @param {any} stream
+ * @param {number} format
+ */
+function sendOutput(runner, stream, format) {
+  const throughNode = stream._writev;
+  /** @type {(chunks: {chunk: any, encoding: BufferEncoding}[], done: () => void) => void} */
+  stream._writev = (chunks, done) => {
+    const bytes = Buffer.concat(chunks.map(({ chunk, encoding }) => Buffer.from(chunk, encoding)));
+    if (!runner.sendNote(format, bytes, bytes.length)) throughNode.call(stream, chunks, () => {});
+    done();
+  };
+}
+
+/** @param {{ticket: bigint, port: threads.MessagePort}} message */
+function startThread({ ticket, port }) {
+  context.workerData = threads.workerData;
+  const runner = new Runner({ ticket, port, onLeft: () => process.exit(0) });
+  sendOutput(runner, process.stdout, Format.STDOUT);
+  sendOutput(runner, process.stderr, Format.STDERR);
+  serve(runner);
+}
+
+/**
+ * Task files tell a worker from the program by these three, so they answer as in a thread.
+ * @param {Runner} runner
+ */
+function actAsThread(runner) {
+  const { port1: parentPort } = new threads.MessageChannel();
+  parentPort.postMessage = (message) => {
+    const bytes = require('../lib/values').bytesOf(message, 'a message from a worker process');
+    runner.sendNote(Format.MESSAGE, bytes, bytes.length);
+  };
+  Object.assign(threads, { isMainThread: false, workerData: context.workerData, parentPort });
+  require('node:module').syncBuiltinESMExports();
+}
+
+async function exitProcess() {
+  for (const stream of [process.stdout, process.stderr]) {
+    if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
+  }
+  process.exit(0);
+}
+
+function startProcess() {
+  const runner = new Runner({ onLeft: exitProcess });
+  const data = runner.encodedWorkerData;
+  if (data.length > 0) context.workerData = codec.decode(data, 0, data.length);
+  actAsThread(runner);
+  serve(runner);
+}
+
+if (threads.parentPort) threads.parentPort.once('message', startThread);
+else startProcess();

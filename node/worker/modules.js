@@ -1,0 +1,174 @@
+// Loads task files, and finds the tasks in them.
+'use strict';
+
+const { basename, dirname, extname } = require('node:path');
+const { pathToFileURL } = require('node:url');
+const { context } = require('../lib/context');
+const { Status, offloopError } = require('../lib/errors');
+const { CACHE, COALESCE, engineNumber } = require('../lib/exchange');
+const { FILE_SEPARATOR, findFile } = require('../lib/files');
+
+/**
+ * @typedef {object} Task
+ * @property {string} name
+ * @property {(input: any) => any} handler
+ * @property {boolean} isAsync
+ * @property {import('../lib/addon-types').Declaration} declaration
+ */
+
+const PACKAGE = `${dirname(__dirname)}/`;
+let freshLoads = 0;
+
+/**
+ * Drops a file from the cache of `require`, with the project's own files that it required.
+ * @param {string} file
+ */
+function forget(file) {
+  const children = require.cache[file]?.children ?? [];
+  delete require.cache[file];
+  for (const { filename } of children) {
+    if (!/\/node_modules\/|\.node$/.test(filename) && !filename.startsWith(PACKAGE))
+      forget(filename);
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {boolean} afresh whether to pass over what this thread has loaded before
+ */
+async function loadExports(path, afresh) {
+  const file = findFile(path) ?? path;
+  context.files.add(file);
+  if (afresh) forget(file);
+  if (extname(file) === '.cjs') return require(file);
+  try {
+    const namespace = await import(pathToFileURL(file) + (afresh ? `?${++freshLoads}` : ''));
+    // Node only guesses at the names that a CommonJS file exports.
+    return require.cache[file]?.loaded ? require.cache[file].exports : namespace;
+  } catch (error) {
+    const isUnknown = /** @type {any} */ (error)?.code === 'ERR_UNKNOWN_FILE_EXTENSION';
+    if (isUnknown && extname(file) in require.extensions) return require(file);
+    throw error;
+  }
+}
+
+/**
+ * Only a module's own exports count, so never `constructor` or `toString`.
+ * @param {any} exports
+ * @param {string} name
+ */
+function exportOf(exports, name) {
+  if (Object(exports) !== exports) return undefined;
+  if (name === 'default' && typeof exports === 'function') return exports;
+  return Object.prototype.propertyIsEnumerable.call(exports, name) ? exports[name] : undefined;
+}
+
+/** @param {any} exports */
+function taskNamesOf(exports) {
+  const names = new Set(['default', ...Object.keys(Object(exports))]);
+  return [...names].filter((name) => {
+    try {
+      return typeof exportOf(exports, name) === 'function';
+    } catch {
+      return false;
+    }
+  });
+}
+
+/**
+ * @param {string} name
+ * @param {any} handler
+ * @returns {Task}
+ */
+function taskOf(name, handler) {
+  const { cache, coalesce, timeout, concurrency, [Symbol.toStringTag]: kind = '' } = handler;
+  for (const [key, value] of Object.entries({ timeout, concurrency })) {
+    if (value == null || (typeof value === 'number' && value >= 0)) continue;
+    throw new TypeError(`${name}.${key} must be a non-negative number`);
+  }
+  // Memoizers hang their own `cache` on a function, which declares nothing.
+  const flags = (cache === true ? CACHE : 0) | (coalesce === true ? COALESCE : 0);
+  const declaration = {
+    flags,
+    sliced: kind.endsWith('GeneratorFunction'),
+    timeout: engineNumber(timeout),
+    concurrency: Math.max(engineNumber(concurrency), 0),
+  };
+  return { name, handler, isAsync: kind.startsWith('Async'), declaration };
+}
+
+class Modules {
+  #filename;
+  #given;
+  #afresh;
+  /** @type {unknown} Of the pool's own module. */
+  #exports;
+  /** @type {Map<string, Task>} */
+  #tasks = new Map();
+  /** @type {Map<string, Promise<unknown>>} */
+  #others = new Map();
+
+  /**
+   * @param {string | null} filename
+   * @param {unknown} given a module that the program has imported already
+   * @param {boolean} afresh
+   */
+  constructor(filename, given, afresh) {
+    this.#filename = filename;
+    this.#given = given;
+    this.#afresh = afresh;
+  }
+
+  /**
+   * Loads the pool's own module, and returns its tasks.
+   * @param {string} usualName an export that is a promise is awaited now only under this name
+   */
+  async load(usualName) {
+    const given = this.#given;
+    const exports = await (this.#filename ? loadExports(this.#filename, this.#afresh) : given);
+    this.#exports = exports;
+    for (const name of taskNamesOf(exports)) {
+      const task = taskOf(name, exportOf(exports, name));
+      // A test may replace the function later.
+      if (given) task.handler = (input) => exportOf(exports, name)(input);
+      this.#tasks.set(name, task);
+    }
+    const promised = this.#tasks.has(usualName) || (await exportOf(exports, usualName));
+    if (typeof promised === 'function') this.#tasks.set(usualName, taskOf(usualName, promised));
+    return [...this.#tasks.values()];
+  }
+
+  /** @param {string} name */
+  known(name) {
+    return this.#tasks.get(name);
+  }
+
+  /**
+   * Finds a task that is a promise, or in another file.
+   * @param {string} fullName
+   */
+  async find(fullName) {
+    const [name, ...rest] = fullName.split(FILE_SEPARATOR);
+    const other = rest.join(FILE_SEPARATOR);
+    const file = other || this.#filename || 'the module';
+    let exports = this.#exports;
+    try {
+      if (other) {
+        if (!this.#others.has(other)) this.#others.set(other, loadExports(other, this.#afresh));
+        exports = await this.#others.get(other);
+      }
+      const handler = await exportOf(exports, name);
+      if (typeof handler === 'function') return taskOf(name, handler);
+    } catch (cause) {
+      this.#others.delete(other);
+      throw require('./load-errors').loadError(file, cause);
+    }
+    throw offloopError(
+      Status.NO_TASK,
+      `No handler function exported from ${file}: task "${name}" is not in ${basename(file)}; ` +
+        `it has: ${taskNamesOf(exports).join(', ') || 'no tasks'}`,
+    );
+  }
+}
+
+module.exports = { Modules };

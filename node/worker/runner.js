@@ -1,0 +1,349 @@
+// The JavaScript half of addon/runner.c. The engine decides which call runs when; this file turns
+// its orders into calls of tasks, and their outcomes into payloads.
+'use strict';
+
+const codec = require('../codec');
+const { loadAddon } = require('../lib/addon');
+const { Status, offloopError } = require('../lib/errors');
+const { Exchange, FIRST_RECORD: IN, Field, Format } = require('../lib/exchange');
+const { plainValues } = require('../lib/plain-values');
+const { Postbox, TO_A_PROCESS, cannotPostError } = require('../lib/postbox');
+const { detach, isCopied, isMoved, unwrap } = require('../lib/transfer');
+const { clonedValues } = require('../lib/values');
+const { HeldCall, Step } = require('./held-call');
+const { Modules } = require('./modules');
+
+/**
+ * The first line of the pool's `worker_data`, as JSON. The codec's bytes of `workerData` may follow.
+ * @typedef {object} Setup
+ * @property {string | null} filename an absolute path
+ * @property {string} [name] of the task that calls use unless they name another
+ * @property {boolean} [plain] the owner is written in C, and takes a load error as text
+ * @property {number} [exitTimeout]
+ *
+ * @typedef {object} Host
+ * @property {bigint} [ticket] a process finds its own
+ * @property {import('node:worker_threads').MessagePort} [port]
+ * @property {boolean} [sharesLoop]
+ * @property {unknown} [module]
+ * @property {boolean} [loadsAfresh]
+ * @property {() => void} onLeft the worker has done all that it will do
+ */
+
+/** As `order` in addon/runner.h. */
+const [START, CONTINUE, CANCEL, RESOLVE] = [0, 1, 2, 3];
+const LONGEST_DELAY = 2 ** 31 - 1;
+
+class Runner {
+  isLoading = true;
+  /** @type {Set<() => unknown>} */
+  exitHooks = new Set();
+
+  #addon = loadAddon();
+  #exchange = new Exchange();
+  #handle;
+  #host;
+  /** @type {Setup} */
+  #setup;
+  #modules;
+  #postbox;
+  /** @type {import('./modules').Task[]} By the engine's number. */
+  #tasks = [];
+  /** @type {Map<number, HeldCall>} Those that outlast the order that started them. */
+  #calls = new Map();
+  #lastToken = 0;
+  #hasLeft = false;
+
+  /** @param {Host} host */
+  constructor(host) {
+    this.#host = host;
+    this.sharesLoop = host.sharesLoop ?? false;
+    const { fields, memory } = this.#exchange;
+    this.#handle = this.#addon.attach(host.ticket, memory, (beside) => {
+      fields[IN + Field.STATUS] = this.#obey(beside);
+    });
+    const data = this.#addon.workerData(this.#handle);
+    const setupEnd = data.includes('\n') ? data.indexOf('\n') : data.length;
+    this.#setup = JSON.parse(data.toString('utf8', 0, setupEnd));
+    this.encodedWorkerData = data.subarray(setupEnd + 1);
+    this.#modules = new Modules(this.#setup.filename, host.module, host.loadsAfresh ?? false);
+    this.#postbox = host.port && new Postbox(host.port).listen();
+  }
+
+  async load() {
+    try {
+      const tasks = await this.#modules.load(this.#setup.name ?? 'default');
+      if (!this.isLoading) return;
+      for (const task of tasks) this.#addon.declare(this.#handle, task.name, task.declaration);
+      this.#addon.serve(this.#handle, false, undefined);
+      this.isLoading = false;
+    } catch (cause) {
+      this.failToLoad(cause);
+    }
+  }
+
+  /** @param {unknown} cause */
+  failToLoad(cause) {
+    if (!this.isLoading) return;
+    this.isLoading = false;
+    const error = require('./load-errors').loadError(this.#setup.filename ?? 'the module', cause);
+    const values = this.#setup.plain ? plainValues : clonedValues;
+    const beside = values.putThrown(this.#exchange, error, Status.MODULE);
+    this.#addon.serve(this.#handle, true, beside);
+  }
+
+  /**
+   * A call is answered as it was asked: in bytes, text or JSON if it came from C.
+   * @param {number} index
+   * @param {import('./modules').Task | undefined} task
+   */
+  #hold(index, task) {
+    const isPlain = this.#exchange.fields[IN + Field.FORMAT] <= Format.JSON;
+    return new HeldCall(this, index, task, isPlain ? plainValues : clonedValues);
+  }
+
+  /** @param {any} beside */
+  #obey(beside) {
+    const { fields } = this.#exchange;
+    const order = fields[IN + Field.KIND];
+    const index = fields[IN + Field.CALL] | 0;
+    if (order === START) return this.#start(index, beside);
+    if (order === CONTINUE) return this.#continue(/** @type {HeldCall} */ (this.#calls.get(index)));
+    if (order === CANCEL) this.#cancel(this.#calls.get(index) ?? this.#hold(index, undefined));
+    else if (order === RESOLVE) this.#resolve(index, fields[IN + Field.TASK], beside);
+    else this.#leave();
+    return Step.WAITING;
+  }
+
+  /**
+   * @param {number} index
+   * @param {number} number
+   * @param {string} name
+   */
+  async #resolve(index, number, name) {
+    const call = this.#hold(index, undefined);
+    try {
+      let task = this.#modules.known(name);
+      if (!task) {
+        this.#calls.set(index, call);
+        task = await this.#modules.find(name);
+      }
+      this.#tasks[number] = task;
+      this.#addon.resolve(this.#handle, number, task.declaration);
+    } catch (error) {
+      const isMissing = /** @type {any} */ (error)?.code === 'ERR_OFFLOOP_NO_TASK';
+      call.fail(error, isMissing ? Status.NO_TASK : Status.MODULE);
+    }
+    if (this.#calls.get(index) !== call) return;
+    this.#calls.delete(index);
+    this.wake(call);
+  }
+
+  /**
+   * @param {number} index
+   * @param {any} beside
+   */
+  #start(index, beside) {
+    const { fields } = this.#exchange;
+    const call = this.#hold(index, this.#tasks[fields[IN + Field.TASK] | 0]);
+    call.isStreamed = fields[IN + Field.STREAMED] !== 0;
+    call.isShared = fields[IN + Field.SHARED] !== 0;
+    let step;
+    try {
+      if (fields[IN + Field.FORMAT] === Format.POSTED) {
+        step = this.#fetch(call, fields[IN + Field.PLACE]);
+      } else {
+        step = call.start(call.values.take(this.#exchange, IN, beside));
+      }
+    } catch (error) {
+      return call.fail(error);
+    }
+    if (call.isHeld) this.#calls.set(index, call);
+    return step;
+  }
+
+  /**
+   * Starts a call whose input crosses by port, or asks the owner for that.
+   * @param {HeldCall} call
+   * @param {number} token
+   */
+  #fetch(call, token) {
+    const postbox = /** @type {Postbox} */ (this.#postbox);
+    const hasAsked = call.token !== 0;
+    call.token = postbox.has(token) ? 0 : token;
+    if (!call.token) return call.start(postbox.take(token));
+    if (!hasAsked) {
+      postbox.expect(token, () => this.wake(call));
+      this.sendNote(Format.NUMBER, new Uint8Array(Float64Array.of(token).buffer), 8);
+    }
+    return Step.WAITING;
+  }
+
+  /** @param {HeldCall} call */
+  #continue(call) {
+    return call.token ? this.#fetch(call, call.token) : call.step();
+  }
+
+  /** @param {HeldCall} call */
+  #cancel(call) {
+    if (call.token) this.#postbox?.expect(call.token, undefined);
+    call.cancel();
+  }
+
+  /**
+   * Describes a result or a partial result in the exchange.
+   * @param {HeldCall} call
+   * @param {unknown} value
+   */
+  #put(call, value) {
+    if (!isMoved(value)) {
+      const beside = call.values.put(this.#exchange, value);
+      return beside === null ? this.#post(call, value, []) : beside;
+    }
+    const { value: inner, transfers } = unwrap(value);
+    const isCheap = isCopied(transfers, this.#postbox !== undefined && !call.isShared);
+    const beside = isCheap ? call.values.put(this.#exchange, inner) : null;
+    if (beside === null) return this.#post(call, inner, transfers);
+    this.#copied = transfers;
+    return beside;
+  }
+
+  /** @type {ArrayBuffer[] | undefined} To detach once the addon has taken their bytes. */
+  #copied;
+
+  #detachCopied() {
+    if (this.#copied) detach(this.#copied);
+    this.#copied = undefined;
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {unknown} value
+   * @param {any[]} transfers
+   */
+  #post(call, value, transfers) {
+    if (!this.#postbox) throw cannotPostError(transfers, TO_A_PROCESS);
+    if (call.isShared) throw cannotPostError(transfers, 'as a result that calls share or cache');
+    const token = ++this.#lastToken;
+    if (!this.isCancelled(call))
+      this.#postbox.post(token, codec.packForPort(value, transfers), transfers);
+    this.#exchange.describeNumber(Format.POSTED, token);
+    return undefined;
+  }
+
+  /**
+   * The addon's handle, with `call` named in the exchange.
+   * @param {HeldCall} call
+   */
+  #about(call) {
+    this.#exchange.fields[Field.CALL] = call.index;
+    return this.#handle;
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {import('../lib/addon-types').Beside} beside
+   * @param {number} status
+   */
+  #finish(call, beside, status) {
+    call.isHeld = false;
+    if (this.#calls.size > 0) this.#calls.delete(call.index);
+    this.#exchange.fields[Field.STATUS] = status;
+    this.#addon.finish(this.#about(call), beside);
+  }
+
+  /**
+   * Throws if the result cannot be sent, and the call is then still held.
+   * @param {HeldCall} call
+   * @param {unknown} result
+   */
+  reply(call, result) {
+    this.#finish(call, this.#put(call, result), 0);
+    this.#detachCopied();
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {unknown} error
+   * @param {number} status
+   */
+  replyWithError(call, error, status) {
+    this.#finish(call, call.values.putThrown(this.#exchange, error, status), status);
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {unknown} partial
+   */
+  emit(call, partial) {
+    const beside = this.#put(call, partial);
+    const status = this.#addon.emit(this.#about(call), beside);
+    this.#detachCopied();
+    if (status === 0 || status === Status.CANCELLED) return;
+    throw offloopError(status, 'a partial result is larger than 1 GiB, or than the free memory');
+  }
+
+  /** @param {HeldCall} call */
+  wake(call) {
+    if (call.isHeld) this.#addon.wake(this.#about(call));
+  }
+
+  /** @param {HeldCall} call */
+  isCancelled(call) {
+    return call.isHeld && this.#addon.isCancelled(this.#about(call));
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {string} type
+   */
+  setContentType(call, type) {
+    if (!call.isHeld || this.#addon.setContentType(this.#about(call), type) === 0) return;
+    throw new TypeError('a content type is 1 to 255 printable ASCII characters');
+  }
+
+  /**
+   * False once the owner reads no more of this worker's notes.
+   * @param {number} format
+   * @param {Uint8Array} bytes
+   * @param {number} size
+   */
+  sendNote(format, bytes, size) {
+    return !this.#hasLeft && this.#addon.note(this.#handle, format, bytes, size);
+  }
+
+  /** @param {unknown} error that belongs to no call */
+  reportUncaught(error) {
+    const size = this.#setup.plain ? 0 : codec.encodeThrown(error);
+    if (!size || !this.sendNote(Format.UNCAUGHT, codec.output.bytes, size)) console.error(error);
+  }
+
+  retire() {
+    this.#addon.retire(this.#handle);
+  }
+
+  detach() {
+    this.#hasLeft = true;
+    this.#addon.detach(this.#handle);
+  }
+
+  /** Runs the hooks of onWorkerExit, the last one first, for as long as they may take. */
+  async #leave() {
+    this.#hasLeft = true;
+    const runHooks = async () => {
+      for (const hook of [...this.exitHooks].reverse()) {
+        await (async () => hook())().catch((error) => console.error(error));
+      }
+    };
+    let timer;
+    const limit = Math.min(this.#setup.exitTimeout ?? 5000, LONGEST_DELAY);
+    await Promise.race([
+      runHooks(),
+      new Promise((resolve) => (timer = setTimeout(resolve, limit))),
+    ]);
+    clearTimeout(timer);
+    this.#host.onLeft();
+  }
+}
+
+module.exports = { Runner };

@@ -1,0 +1,1 @@
+offloop_fixture(native fixtures/native.c)

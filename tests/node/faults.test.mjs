@@ -1,0 +1,207 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { test } from 'node:test';
+import {
+  blockUntil,
+  fixture,
+  inModes,
+  nextEvent,
+  openPool,
+  packageUrl,
+  range,
+  runNode,
+  runWithPool,
+  scratch,
+  until,
+  workerModes,
+} from './support.mjs';
+
+const read = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : '');
+const isRunning = (pid) => /^\d+ \(.*\) [^Z]/.test(read(`/proc/${pid}/stat`));
+
+inModes(workerModes, (open, mode) => {
+  test('workers drain the queue of a cold pool while the owner is busy', async (t) => {
+    const file = scratch(t)('marks');
+    const pool = open(t, { maxThreads: 2 });
+    const calls = range(100).map(() => pool.tasks.append({ file, text: 'x' }));
+    blockUntil(() => read(file).length === 100);
+    await Promise.all(calls);
+  });
+
+  test('a task that exits fails its own call, and the rest run', async (t) => {
+    const pool = open(t);
+    const [before, exited, after] = await Promise.allSettled([
+      pool.run(1),
+      pool.tasks.exit(3),
+      pool.run(2),
+    ]);
+    assert.deepEqual([before.value, after.value], [1, 2]);
+    assert.equal(exited.reason.code, 'ERR_OFFLOOP_WORKER_DIED');
+    assert.match(exited.reason.message, /worker exited with code: 3/);
+  });
+
+  test('a call whose worker died runs again only if it asked to', async (t) => {
+    const path = scratch(t);
+    const pool = open(t);
+    await assert.rejects(pool.tasks.exitOnce(path('a')), { code: 'ERR_OFFLOOP_WORKER_DIED' });
+    assert.equal(await pool.tasks.exitOnce(path('b'), { retries: 1 }), 'second run');
+  });
+
+  test("a finished task's timer that throws is the pool's error, not the next call's", async (t) => {
+    const gate = scratch(t)('gate');
+    const pool = open(t);
+    const first = await pool.tasks.identity();
+    await pool.tasks.throwWhen(gate);
+    const next = pool.tasks.hold(gate);
+    const [error] = await nextEvent(pool, 'error');
+    assert.equal(error.message, 'late');
+    writeFileSync(`${gate}.go`, '');
+    assert.equal(await next, 'released');
+    assert.notEqual(await pool.tasks.identity(), first);
+  });
+
+  test("a running task's timer that throws fails that call", async (t) => {
+    const pool = open(t);
+    await assert.rejects(pool.tasks.throwInOwnTimer(), { message: 'own timer' });
+    assert.equal(await pool.run(1), 1);
+  });
+
+  test('an idle worker that is killed is replaced quietly', async (t) => {
+    const pool = open(t);
+    const first = await pool.tasks.identity();
+    const [worker] = pool.threads;
+    if (mode === 'thread') worker.terminate();
+    else process.kill(worker.pid, 'SIGKILL');
+    await nextEvent(pool, 'workerCreate');
+    assert.notEqual(await pool.tasks.identity(), first);
+  });
+
+  test('a task that exhausts its heap fails alone', async () => {
+    const { stdout } = await runWithPool(
+      { mode, resourceLimits: { maxOldGenerationSizeMb: 24 } },
+      'console.log(await pool.tasks.exhaustHeap().catch((error) => error.code), await pool.run(1));',
+    );
+    assert.match(stdout, /ERR_OFFLOOP_WORKER_DIED 1\n$/);
+  });
+
+  test('an abort or a timeout stops a tight loop', async (t) => {
+    const file = scratch(t)('started');
+    const pool = open(t, { grace: 10 });
+    const controller = new AbortController();
+    const call = pool.tasks.spin(file, { signal: controller.signal });
+    const queued = pool.run(1);
+    await until(() => existsSync(file));
+    controller.abort();
+    await assert.rejects(call, { name: 'AbortError' });
+    assert.equal(await queued, 1);
+    await assert.rejects(pool.tasks.spin('', { timeout: 30 }), { code: 'ERR_OFFLOOP_TIMEOUT' });
+    assert.equal(await pool.run(2), 2);
+  });
+
+  test('a tight loop that polls its signal keeps its worker', async (t) => {
+    const file = scratch(t)('started');
+    const pool = open(t, { grace: Infinity });
+    const controller = new AbortController();
+    const call = pool.tasks.spinUntilAborted(file, { signal: controller.signal });
+    await until(() => existsSync(file));
+    controller.abort();
+    await assert.rejects(call, { name: 'AbortError' });
+    await pool.run(1);
+    assert.equal(read(`${file}.saw`), 'spinUntilAborted');
+    assert.equal(pool.stats().workersStarted, 1);
+  });
+
+  test('timers fire in an idle worker', async (t) => {
+    const file = scratch(t)('written');
+    await open(t).tasks.writeLater(file);
+    await until(() => existsSync(file));
+  });
+
+  test("a task's output is there when its call settles", async () => {
+    const lines = range(200)
+      .map((line) => `line ${line}\n`)
+      .join('');
+    const ran = await runWithPool(
+      { mode },
+      "await pool.tasks.log(200); console.log('end'); process.exit();",
+    );
+    assert.deepEqual(ran, { status: 0, stdout: `${lines}end\n`, stderr: 'done\n' });
+  });
+
+  test('a pending call keeps the program alive, and an idle pool does not', async () => {
+    const ran = await runWithPool({ mode }, "pool.tasks.later('late').then(console.log);");
+    assert.deepEqual(ran, { status: 0, stdout: 'late\n', stderr: '' });
+    assert.deepEqual(await runWithPool({ mode }, ''), { status: 0, stdout: '', stderr: '' });
+  });
+
+  test('a pool works inside a Worker, which can be terminated in the middle of a call', async (t) => {
+    const path = scratch(t);
+    const program = `
+      import { once } from 'node:events';
+      import { Worker, isMainThread, parentPort } from 'node:worker_threads';
+      import { Pool } from '${packageUrl}';
+      if (isMainThread) {
+        const worker = new Worker(new URL(import.meta.url));
+        console.log(...(await once(worker, 'message')));
+        await worker.terminate();
+        console.log('terminated');
+      } else {
+        const pool = new Pool({ filename: ${JSON.stringify(fixture('tasks.mjs'))}, mode: '${mode}' });
+        const result = await pool.run('inside');
+        pool.tasks.spin();
+        parentPort.postMessage(result);
+      }`;
+    writeFileSync(path('main.mjs'), program);
+    const ran = await runNode([path('main.mjs')]);
+    assert.deepEqual(ran, { status: 0, stdout: 'inside\nterminated\n', stderr: '' });
+  });
+
+  test('a pool works inside node:cluster', async (t) => {
+    const path = scratch(t, {
+      'main.mjs': `
+        import cluster from 'node:cluster';
+        import { Pool } from '${packageUrl}';
+        if (cluster.isPrimary) cluster.fork();
+        else {
+          const pool = new Pool({ filename: ${JSON.stringify(fixture('tasks.mjs'))}, mode: '${mode}' });
+          console.log(await pool.run('clustered'));
+          cluster.worker.disconnect();
+        }`,
+    });
+    assert.deepEqual(await runNode([path('main.mjs')]), {
+      status: 0,
+      stdout: 'clustered\n',
+      stderr: '',
+    });
+  });
+
+  test('workers are replaced after maxTasksPerWorker calls, and none is lost', async (t) => {
+    const pool = open(t, { maxTasksPerWorker: 2 });
+    const identities = await Promise.all(range(6).map(() => pool.tasks.identity()));
+    assert.equal(new Set(identities).size, 3);
+  });
+});
+
+test('a spinning worker process dies with an owner that is killed', async (t) => {
+  const file = scratch(t)('pid');
+  const options = JSON.stringify({ filename: fixture('tasks.mjs'), mode: 'process' });
+  const program = `import { Pool } from '${packageUrl}'; new Pool(${options}).tasks.spin('${file}');`;
+  const owner = spawn(process.execPath, ['--input-type=module', '-e', program]);
+  t.after(() => owner.kill('SIGKILL'));
+  await until(() => read(file));
+  assert(isRunning(read(file)));
+  owner.kill('SIGKILL');
+  await until(() => !isRunning(read(file)));
+});
+
+test('every call settles once, with its own result, while worker processes are killed', async (t) => {
+  const pool = openPool(t, { mode: 'process', maxThreads: 2, retries: 10 });
+  const calls = [];
+  for (let round = 0; round < 4; round++) {
+    const victim = await pool.tasks.pid();
+    for (let n = 0; n < 300; n++) calls.push(pool.tasks.later(calls.length));
+    process.kill(victim, 'SIGKILL');
+  }
+  assert.deepEqual(await Promise.all(calls), range(calls.length));
+});

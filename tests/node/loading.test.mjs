@@ -1,0 +1,143 @@
+import assert from 'node:assert/strict';
+import { existsSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
+import { mock, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { Pool } from 'offloop';
+import {
+  allModes,
+  fixture,
+  inModes,
+  openPool,
+  packageUrl,
+  range,
+  runNode,
+  scratch,
+  workerModes,
+} from './support.mjs';
+
+const styles = {
+  'function.cjs': 'module.exports = (n) => n + 1;',
+  'plain.js': 'module.exports = (n) => n + 1;',
+  'compiled.js': 'exports.__esModule = true; exports.default = (n) => n + 1;',
+  'computed.js': "for (const name of ['default']) exports[name] = (n) => n + 1;",
+  'promise.js': 'module.exports = new Promise((resolve) => setTimeout(resolve, 1, (n) => n + 1));',
+  'promise.mjs': 'export default Promise.resolve((n) => n + 1);',
+  'awaits.mjs':
+    'const step = await new Promise((r) => setTimeout(r, 1, 1)); export default (n) => n + step;',
+  'odd #name%20 é.mjs': 'export default (n) => n + 1;',
+};
+
+inModes(allModes, (open) => {
+  test('a call may name its own file, in any style', async (t) => {
+    const path = scratch(t, styles);
+    const pool = open(t, { filename: null });
+    for (const name of Object.keys(styles)) {
+      assert.equal(await pool.run(1, { filename: path(name) }), 2, name);
+    }
+    const url = pathToFileURL(path('plain.js'));
+    for (const filename of [url, url.href, path('plain'), relative('.', path('plain.js'))]) {
+      assert.equal(await pool.run(1, { filename }), 2);
+    }
+    await assert.rejects(pool.run(1), /filename must be provided/);
+    await assert.rejects(pool.run(1, { filename: path('no.js') }), { code: 'ERR_OFFLOOP_MODULE' });
+  });
+
+  test('a module that throws rejects every call with the cause, and is not respawned', async (t) => {
+    const path = scratch(t, { 'bad.mjs': "throw new SyntaxError('on purpose');" });
+    const pool = open(t, { filename: path('bad.mjs') });
+    const failure = (error) =>
+      error.code === 'ERR_OFFLOOP_MODULE' && error.cause.message === 'on purpose';
+    await Promise.all(
+      [pool.ready(), ...range(20).map((n) => pool.run(n))].map((p) => assert.rejects(p, failure)),
+    );
+    assert(pool.stats().workersStarted <= 2);
+    await pool.close();
+  });
+
+  test('a missing file says what to check', async (t) => {
+    const path = scratch(t, { 'tasks.ts': '' });
+    await assert.rejects(
+      open(t, { filename: path('no.js') }).run(1),
+      /no such file.*import\.meta\.url/,
+    );
+    await assert.rejects(
+      open(t, { filename: path('tasks.js') }).ready(),
+      /Only .*tasks\.ts exists/,
+    );
+  });
+
+  for (const [file, source] of Object.entries({
+    'tasks.mjs': (n) => `export default Object.assign(() => ${n}, { cache: true });`,
+    'tasks.js': (n) => `module.exports = Object.assign(() => ${n}, { cache: true });`,
+  })) {
+    test(`a reload of ${file} fails no call, and keeps the old code if the new is broken`, async (t) => {
+      const filename = scratch(t, { [file]: source(1) })(file);
+      const pool = open(t, { filename });
+      assert.equal(await pool.run(), 1);
+      writeFileSync(filename, source(2));
+      let isReloading = true;
+      const reloaded = pool.reload().finally(() => (isReloading = false));
+      for (let n = 0; isReloading; n++) assert([1, 2].includes(await pool.run(n)));
+      await reloaded;
+      assert.equal(await pool.run(), 2);
+      writeFileSync(filename, 'not ( code');
+      await assert.rejects(pool.reload(), { code: 'ERR_OFFLOOP_MODULE' });
+      assert.equal(await pool.run('again'), 2);
+    });
+  }
+
+  test('onWorkerExit runs before close resolves, within its time', async (t) => {
+    const file = scratch(t)('cleaned');
+    const pool = open(t);
+    await pool.tasks.cleanUp(file);
+    await pool.close();
+    assert(existsSync(file));
+    const slow = open(t, { exitTimeout: 10 });
+    await slow.tasks.cleanUpForEver();
+    await slow.close();
+    assert.equal(slow.stats().workersDied, 0);
+  });
+});
+
+inModes(workerModes, (open, mode) => {
+  const use = `new Pool({ filename: import.meta.url, mode: '${mode}' }).run(2)`;
+  const head = `
+    import { isMainThread } from 'node:worker_threads';
+    import { Pool, isWorkerThread } from '${packageUrl}';
+    export default (n) => n * 2;`;
+  for (const [how, program] of Object.entries({
+    isWorkerThread: `if (!isWorkerThread) console.log(await ${use});`,
+    isMainThread: `if (isMainThread) console.log(await ${use});`,
+    'no guard': `${use}.then(console.log);`,
+    'no guard and a delay': `setTimeout(() => ${use}.then(console.log));`,
+  })) {
+    test(`one file is both the program and its tasks, with ${how}`, async (t) => {
+      const path = scratch(t, { 'both.mjs': head + program });
+      assert.deepEqual(await runNode([path('both.mjs')]), { status: 0, stdout: '4\n', stderr: '' });
+    });
+  }
+
+  test('a file that awaits its own pool without a guard is told to add one', async (t) => {
+    const path = scratch(t, { 'both.mjs': `${head} await ${use};` });
+    assert.match((await runNode([path('both.mjs')])).stderr, /if \(!isWorkerThread\)/);
+  });
+
+  test('a module that exits while it loads fails its calls', async (t) => {
+    const filename = scratch(t, { 'exits.cjs': 'process.exit(7);' })('exits.cjs');
+    await assert.rejects(open(t, { filename }).run(1), {
+      code: 'ERR_OFFLOOP_MODULE',
+      message: /code: 7/,
+    });
+  });
+});
+
+test('a module that is given runs on the loop, with its mocks', async (t) => {
+  const module = { double: (n) => n * 2 };
+  const pool = openPool(t, { filename: null, module });
+  assert.equal(await pool.tasks.double(2), 4);
+  mock.method(module, 'double', () => 'mocked');
+  assert.equal(await pool.tasks.double(2), 'mocked');
+  assert.throws(() => new Pool({ module, mode: 'thread' }), /needs mode 'loop'/);
+  assert.throws(() => new Pool({ module, filename: fixture('tasks.mjs') }), /only one/);
+});

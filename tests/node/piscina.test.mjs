@@ -1,0 +1,218 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { existsSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { availableParallelism, getPriority } from 'node:os';
+import { test } from 'node:test';
+import { MessageChannel, Worker } from 'node:worker_threads';
+import Default, { Piscina, Pool, isWorkerThread, version } from 'offloop';
+import {
+  allModes,
+  fixture,
+  inModes,
+  nextEvent,
+  openPool,
+  range,
+  scratch,
+  until,
+  workerModes,
+} from './support.mjs';
+
+test('every way to import it gives the same class', () => {
+  const required = createRequire(import.meta.url)('offloop');
+  for (const each of [
+    Default,
+    Piscina,
+    required,
+    required.Piscina,
+    required.Pool,
+    required.default,
+  ]) {
+    assert.equal(each, Pool);
+  }
+  assert.equal(isWorkerThread, false);
+  assert.match(version, /^\d+\.\d+\.\d+/);
+  assert.equal(Pool.transferableSymbol, Symbol.for('Piscina.transferable'));
+});
+
+test('wrong options are refused by name', async (t) => {
+  for (const [name, value] of Object.entries({
+    filename: 1,
+    minThreads: -1,
+    maxThreads: 0,
+    maxQueue: 'x',
+    mode: 'fork',
+    timeout: NaN,
+    env: 1,
+  })) {
+    assert.throws(() => new Pool({ [name]: value }), {
+      name: 'TypeError',
+      message: new RegExp(`options.${name} must`),
+    });
+  }
+  assert.throws(() => new Pool({ minThreads: 2, maxThreads: 1 }), RangeError);
+  assert.throws(() => new Pool({ taskQueue: {} }), /priority/);
+  assert.throws(() => new Pool({ loadBalancer() {} }), /priority/);
+  const pool = openPool(t);
+  for (const options of [
+    null,
+    { name: 1 },
+    { signal: {} },
+    { transferList: 1 },
+    { priority: 1 },
+    { timeout: -1 },
+  ]) {
+    await assert.rejects(pool.run(1, options), TypeError);
+  }
+});
+
+test('an option that is undefined takes its default', (t) => {
+  const usual = new Pool();
+  t.after(() => usual.destroy());
+  const pool = openPool(t, { maxThreads: undefined, maxQueue: 'auto' });
+  assert.equal(pool.maxThreads, usual.maxThreads);
+  assert(pool.maxThreads <= availableParallelism());
+  assert.equal(pool.options.maxQueue, pool.maxThreads ** 2);
+});
+
+test('a subclass can override run', async (t) => {
+  class Doubling extends Pool {
+    #factor = 2;
+    run(input, options) {
+      return super.run(input * this.#factor, options);
+    }
+  }
+  const pool = new Doubling({ filename: fixture('tasks.mjs') });
+  t.after(() => pool.destroy());
+  assert.deepEqual([await pool.run(1), await pool.tasks.echo(2)], [2, 4]);
+  assert(pool.threads[0] instanceof Worker);
+});
+
+test('workerData may hold a Blob and a port', async (t) => {
+  const { port1, port2 } = new MessageChannel();
+  t.after(() => port1.close());
+  const workerData = { blob: new Blob(['blob']), port: port2 };
+  assert.throws(() => new Pool({ workerData, maxThreads: 2 }), /one worker/);
+  assert.throws(() => new Pool({ workerData, mode: 'process' }), /workerData cannot hold/);
+  const pool = openPool(t, { workerData });
+  assert.equal(await pool.tasks.readDataBlob(), 'blob');
+  await pool.tasks.greetDataPort();
+  assert.deepEqual(await once(port1, 'message'), ['hello']);
+});
+
+inModes(workerModes, (open) => {
+  test('a worker gets its workerData, env, argv, execArgv and nice value', async (t) => {
+    const workerData = new Map([[1n, new Date(0)]]);
+    const options = {
+      workerData,
+      env: { ONLY: 'this' },
+      argv: ['a', 1],
+      execArgv: ['--no-warnings'],
+    };
+    if (process.env.OFFLOOP_BUILD_DIR)
+      options.env.OFFLOOP_BUILD_DIR = process.env.OFFLOOP_BUILD_DIR;
+    assert.deepEqual(await open(t, { ...options, niceIncrement: 1 }).tasks.surroundings(), {
+      ...options,
+      argv: ['a', '1'],
+      isWorkerThread: true,
+      isMainThread: false,
+      nodeWorkerData: workerData,
+      nice: Math.min(getPriority() + 1, 19),
+    });
+  });
+
+  test("a worker's message is an event", async (t) => {
+    const pool = open(t);
+    const [[message]] = await Promise.all([nextEvent(pool, 'message'), pool.tasks.post({ a: 1 })]);
+    assert.deepEqual(message, { a: 1 });
+  });
+
+  test('workers come with demand and leave when idle', async (t) => {
+    const path = scratch(t);
+    const pool = open(t, { minThreads: 1, maxThreads: 2, idleTimeout: 10 });
+    assert.equal(pool.threads.length, 1);
+    const calls = ['a', 'b'].map((name) => pool.tasks.hold(path(name)));
+    await until(() => existsSync(path('a')) && existsSync(path('b')));
+    assert.deepEqual([pool.threads.length, pool.idleThreads], [2, 0]);
+    for (const name of 'ab') writeFileSync(path(`${name}.go`), '');
+    const [[worker, reason]] = await Promise.all([nextEvent(pool, 'workerDestroy'), ...calls]);
+    assert.deepEqual([worker.destroyed, reason], [true, undefined]);
+    assert.deepEqual([pool.threads.length, pool.idleThreads], [1, 1]);
+  });
+
+  test('close gives up after closeTimeout', async (t) => {
+    const pool = open(t, { closeTimeout: 20 });
+    const errors = [];
+    pool.on('error', ({ message }) => errors.push(message));
+    await Promise.all([
+      assert.rejects(pool.tasks.spin(), /Terminating worker thread/),
+      pool.close(),
+    ]);
+    assert.deepEqual(errors, ['Close operation timed out']);
+  });
+});
+
+inModes(allModes, (open) => {
+  test('close finishes the accepted calls and refuses new ones', async (t) => {
+    const pool = open(t);
+    const calls = range(5).map((n) => pool.tasks.later(n));
+    const closed = Promise.all([pool[Symbol.asyncDispose](), pool.close(), once(pool, 'close')]);
+    await assert.rejects(pool.run(1), { name: 'AbortError', code: 'ERR_OFFLOOP_CLOSED' });
+    assert.deepEqual(await Promise.all(calls), range(5));
+    await closed;
+    assert.deepEqual(pool.threads, []);
+  });
+
+  test('a forced close drops the calls that queue', async (t) => {
+    const pool = open(t);
+    const calls = Promise.allSettled(range(3).map((n) => pool.tasks.later(n)));
+    await pool.close({ force: true });
+    const outcomes = (await calls).map(({ value, reason }) => value ?? reason.name);
+    assert.deepEqual(outcomes, [0, 'AbortError', 'AbortError']);
+  });
+
+  test('destroy rejects running and queued calls', async (t) => {
+    const gate = scratch(t)('gate');
+    const pool = open(t);
+    const calls = [
+      pool.tasks.endless(gate),
+      pool.tasks.evaluate('new Promise(() => {})'),
+      pool.run(1),
+    ];
+    const expected = { code: 'ERR_OFFLOOP_CLOSED', message: /Terminating worker thread/ };
+    const rejections = calls.map((call) => assert.rejects(call, expected));
+    await until(() => existsSync(gate));
+    await Promise.all([pool.destroy(), ...rejections]);
+  });
+
+  test('without a queue, a call that finds no free worker is refused', async (t) => {
+    const pool = open(t, { maxQueue: 0 });
+    const first = pool.run(1);
+    await assert.rejects(pool.run(2), {
+      message: 'No task queue available and all Workers are busy',
+    });
+    assert.equal(await first, 1);
+  });
+
+  test('needsDrain and drain follow the load', async (t) => {
+    const pool = open(t);
+    const events = [];
+    for (const event of ['needsDrain', 'drain']) pool.on(event, () => events.push(event));
+    const calls = range(3).map((n) => pool.run(n));
+    assert.equal(pool.needsDrain, true);
+    await Promise.all([...calls, nextEvent(pool, 'drain')]);
+    assert.deepEqual([pool.needsDrain, events], [false, ['needsDrain', 'drain']]);
+  });
+
+  test('histograms are in milliseconds, and can be reset', async (t) => {
+    const pool = open(t);
+    await pool.tasks.evaluate('new Promise((resolve) => setTimeout(resolve, 21))');
+    const { min, p50, p99_999: high, max, mean, average } = pool.histogram.runTime;
+    assert(min >= 19 && min <= p50 && high <= max && max <= pool.duration && mean === average);
+    assert(pool.utilization > 0 && pool.utilization <= 1);
+    pool.histogram.resetRunTime();
+    assert.equal(pool.runTime.max, 0);
+    assert(pool.waitTime.max > 0);
+    assert.equal(open(t, { recordTiming: false }).histogram.runTime, undefined);
+  });
+});

@@ -1,0 +1,82 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { Pool } from 'offloop';
+import { rootDir } from '../support/paths.mjs';
+
+export const workerModes = ['thread', 'process'];
+export const allModes = [...workerModes, 'loop'];
+export const packageUrl = pathToFileURL(join(rootDir, 'node/index.mjs')).href;
+
+export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
+
+/** Defines tests for each mode. `open(t, options)` gives a pool that ends with its test. */
+export function inModes(modes, define) {
+  for (const mode of modes) {
+    describe(`mode ${mode}`, () => define((t, options) => openPool(t, { mode, ...options }), mode));
+  }
+}
+
+export function openPool(t, options) {
+  const pool = new Pool({ filename: fixture('tasks.mjs'), maxThreads: 1, ...options });
+  t.after(() => pool.destroy());
+  return pool;
+}
+
+/** A folder with these files, which ends with the test. Returns a function from name to path. */
+export function scratch(t, files = {}) {
+  const folder = mkdtempSync(join(tmpdir(), 'offloop-node-'));
+  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  return (name) => join(folder, name);
+}
+
+/** Waits for something that sends no event, such as a file that another process writes. */
+export async function until(condition) {
+  for (const deadline = Date.now() + 30_000; !(await condition()); await sleep(5)) {
+    if (Date.now() > deadline) throw new Error(`never true: ${condition}`);
+  }
+}
+
+/** Like `until`, but the loop stays blocked. */
+export function blockUntil(condition) {
+  const never = new Int32Array(new SharedArrayBuffer(4));
+  for (const deadline = Date.now() + 30_000; !condition(); Atomics.wait(never, 0, 0, 5)) {
+    if (Date.now() > deadline) throw new Error(`never true: ${condition}`);
+  }
+}
+
+/** Like events.once, but an idle pool does not keep the test alive by itself. */
+export function nextEvent(emitter, event) {
+  const timer = setTimeout(() => {}, 30_000);
+  return new Promise((resolve) => emitter.once(event, (...details) => resolve(details))).finally(
+    () => clearTimeout(timer),
+  );
+}
+
+export function runNode(args, options) {
+  return new Promise((resolve) => {
+    execFile(process.execPath, args, { timeout: 60_000, ...options }, (error, stdout, stderr) =>
+      resolve({ status: error ? (error.signal ?? error.code) : 0, stdout, stderr }),
+    );
+  });
+}
+
+/** Runs a program in which `pool` is a new pool on the usual tasks. */
+export function runWithPool(options, program) {
+  const all = JSON.stringify({ filename: fixture('tasks.mjs'), maxThreads: 1, ...options });
+  const source = `import { Pool } from '${packageUrl}'; const pool = new Pool(${all}); ${program}`;
+  return runNode(['--input-type=module', '-e', source]);
+}
+
+export async function collect(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
+
+export const range = (count) => Array.from({ length: count }, (_, index) => index);
