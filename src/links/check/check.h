@@ -24,7 +24,7 @@ typedef struct check {
   size_t jobs, job_bytes; /* in the pool */
   size_t busy;            /* targets; the loop stops at zero */
 
-  size_t pages, style_sheets, links;
+  size_t pages, style_sheets, links, robots_refusals;
   bool hit_max_pages, interrupted;
   text faults; /* fields: why the check is incomplete */
 } check;

@@ -22,6 +22,7 @@ static void answer_for(const gate *self, target *wanted) {
     refusal = "robots.txt is unavailable, which forbids crawling";
   else if (!robots_allow(&self->rules, span_end(url_origin(key_of(wanted)))))
     refusal = "disallowed by robots.txt";
+  self->check->robots_refusals += refusal != NULL;
   self->then(wanted, refusal);
 }
 

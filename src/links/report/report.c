@@ -86,6 +86,10 @@ static void add_faults(report *self, const check *finished) {
   if (finished->hit_max_pages)
     add_fault(self, format_string("stopped at the limit of %zu pages; raise --max-pages",
                                   (size_t)finished->options->max_pages));
+  if (finished->robots_refusals && self->pages <= finished->options->start_count)
+    text_add_field(
+        &self->faults,
+        span_of("robots.txt forbids the crawl; on a site of your own, use --ignore-robots"));
   if (finished->interrupted)
     add_fault(self, format_string("interrupted with %zu addresses to go", finished->busy));
   else if (!self->pages && !self->links)
