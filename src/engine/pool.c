@@ -1,6 +1,7 @@
 /* Creating a pool, and ending it. */
 #include <string.h>
 
+#include "broker/remote.h"
 #include "engine/state.h"
 #include "launch/launcher.h"
 #include "local/local.h"
@@ -50,6 +51,12 @@ static ol_pool *new_pool(const ol_pool_options *options) {
 /* On success the launcher, if there was one, has passed to the backend. */
 static int choose_backend(door_parts *door, const ol_pool_options *options) {
   if (door->backend) return 0;
+  if (is_remote(options)) {
+    /* Another machine may have a task of which this pool has not heard yet. */
+    door->open_names = true;
+    door->backend = remote_backend_new();
+    return door->backend ? 0 : error_from_errno(options->error, "create a pool");
+  }
   int status =
       door->launcher ? 0 : launcher_for_native_module(&door->launcher, options, options->error);
   if (status) return status;

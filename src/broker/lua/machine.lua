@@ -1,0 +1,190 @@
+-- What a machine can do. The consumer group's pending entries are the record of starts: a machine
+-- runs only calls that it has taken here, under a lease that still holds.
+
+local MOST_BYTES = 8 * 1048576
+local finished = {}
+local my_version
+local taken_bytes = 0
+
+local function version()
+  my_version = my_version or call('HGET', prefix .. 'client:' .. me, 'version')
+  return my_version
+end
+
+-- version, declarations, report
+function operations.join(i)
+  call('HSET', prefix .. 'client:' .. me, 'version', ARGV[i])
+  if call('HINCRBY', prefix .. 'version-users', ARGV[i], 1) == 1 then
+    local newest = call('ZRANGE', prefix .. 'versions', -1, -1, 'WITHSCORES')[2] or 0
+    call('ZADD', prefix .. 'versions', newest + 1, ARGV[i])
+    call('HSET', prefix .. 'tasks', ARGV[i], ARGV[i + 1])
+  end
+  call('HSET', prefix .. 'machines', me, ARGV[i + 2])
+  announce_roster()
+  return i + 3
+end
+
+function operations.report(i)
+  call('HSET', prefix .. 'machines', me, ARGV[i])
+  return i + 1
+end
+
+local function remove_finished(lane)
+  call('XACK', lanes[lane], GROUP, unpack(finished[lane]))
+  call('XDEL', lanes[lane], unpack(finished[lane]))
+  finished[lane] = nil
+end
+
+-- lane, id, route, body
+function operations.finish(i)
+  local lane, id, route, body = ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3]
+  settle(route, lane, id, body, #route > WAITER_SIZE and string.byte(body, 2) == 0 and version())
+  local ids = finished[lane] or {}
+  finished[lane], ids[#ids + 1] = ids, id
+  if #ids == 1000 then
+    remove_finished(lane)
+  end
+  return i + 4
+end
+
+-- route, body
+function operations.emit(i)
+  post(string.sub(ARGV[i], 1, CLIENT_SIZE), ARGV[i], ARGV[i + 1])
+  return i + 2
+end
+
+-- A call that goes back keeps its entry, and so its place ahead of later calls.
+local function give_back(lane, id, route, consumer)
+  local is_wanted
+  if #route == WAITER_SIZE then
+    is_wanted = call('ZSCORE', prefix .. 'leases', string.sub(route, 1, CLIENT_SIZE))
+  else
+    is_wanted = (load_flight(route) or {}).id == id
+  end
+  if is_wanted then
+    hand_over(lane, id, consumer)
+    count_returned(1)
+    ring_all()
+  else
+    remove_entry(lane, id)
+  end
+end
+
+-- lane, id, route: a call that has not started
+function operations.back(i)
+  give_back(ARGV[i], ARGV[i + 1], ARGV[i + 2], 'returned')
+  return i + 3
+end
+
+local function other_version_with(task)
+  for _, other in ipairs(call('ZRANGE', prefix .. 'versions', 0, -1, 'REV')) do
+    for name in string.gmatch(call('HGET', prefix .. 'tasks', other) or '', '(%Z*)%z%Z*%z') do
+      if name == task and other ~= version() then
+        return other
+      end
+    end
+  end
+end
+
+-- lane, id, route, task: a call of a task that this machine lacks
+function operations.pass(i)
+  local lane, id, route = ARGV[i], ARGV[i + 1], ARGV[i + 2]
+  local other = other_version_with(ARGV[i + 3])
+  if other then
+    give_back(lane, id, route, 'version:' .. other)
+  else
+    settle(route, lane, id, failure(STATUS_NO_TASK, ''))
+    remove_entry(lane, id)
+  end
+  return i + 4
+end
+
+local function accept(lane, entry)
+  local id, fields = entry[1], entry[2]
+  if not fields then
+    remove_entry(lane, id)
+  elseif not is_readable(fields) then
+    hand_over(lane, id, 'unreadable')
+    post(me, 'unreadable', lane .. id)
+  else
+    local ticket, count = lane .. id, #answer
+    kept[#kept + 1] = ticket
+    answer[count + 1], answer[count + 2], answer[count + 3], answer[count + 4] =
+      ticket, fields[2], fields[4], fields[6]
+    taken_bytes = taken_bytes + #fields[6]
+  end
+end
+
+local function take_returned(lane, consumer, count)
+  local entries = held_by(consumer, lane, count)
+  for _, entry in ipairs(entries) do
+    hand_over(lane, entry[1], me)
+    count_returned(-1)
+  end
+  return entries
+end
+
+local function next_entries(lane, count)
+  if returned > 0 then
+    local entries = take_returned(lane, 'version:' .. version(), count)
+    entries = #entries > 0 and entries or take_returned(lane, 'returned', count)
+    if #entries > 0 then
+      return entries, true
+    end
+  end
+  local found = call('XREADGROUP', 'GROUP', GROUP, me, 'COUNT', count, 'STREAMS', lanes[lane], '>')
+  local entries = found and found[1][2] or {}
+  return entries, #entries == count
+end
+
+-- Takes from one lane until `goal` calls are taken in all.
+local function take_from(lane, goal)
+  local may_have_more = true
+  while may_have_more and #kept < goal and taken_bytes < MOST_BYTES do
+    local entries
+    entries, may_have_more = next_entries(lane, math.min(goal - #kept, PAGE))
+    for _, entry in ipairs(entries) do
+      accept(lane, entry)
+    end
+  end
+end
+
+-- how many calls, and how many of those are owed to the normal and the low lane
+function operations.take(i)
+  local wanted = tonumber(ARGV[i])
+  answer[1] = 0
+  take_from('2', math.min(wanted, ARGV[i + 2]))
+  take_from('1', math.min(wanted, #kept + ARGV[i + 1]))
+  take_from('0', wanted)
+  take_from('1', wanted)
+  take_from('2', wanted)
+  if #kept < wanted and taken_bytes < MOST_BYTES then
+    call('SADD', prefix .. 'hungry', me)
+    answer[1] = 1
+  else
+    -- Calls may be left, for which this machine was the one that was woken.
+    call('SREM', prefix .. 'hungry', me)
+    ring(1)
+  end
+  return i + 3
+end
+
+local function conclude()
+  for lane in pairs(finished) do
+    remove_finished(lane)
+  end
+end
+
+local leave = operations.leave
+function operations.leave(i)
+  conclude()
+  return leave(i)
+end
+
+local function recollect(tickets)
+  answer[1] = 0
+  for lane, id in string.gmatch(tickets, '(%d)(%S+)') do
+    accept(lane, call('XRANGE', lanes[lane], id, id)[1] or { id })
+  end
+end
+

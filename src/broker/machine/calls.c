@@ -1,0 +1,234 @@
+/* The calls that a machine holds, from the broker to the pool and back.
+ *
+ * A call counts as started once it is taken. So a machine takes one for each free worker and, only
+ * while calls are so short that the round trip would dominate, as many more as it can run within
+ * LOOKAHEAD. If those then wait after all, they go back. */
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "broker/machine/state.h"
+#include "util/hash.h"
+
+#define LOOKAHEAD MILLISECOND
+enum { MOST_AHEAD = 256, COST_OF_HANDLING = 2000 };
+
+typedef struct {
+  list link;
+  table_link by_ticket;
+  machine *machine;
+  ol_id id;
+  uint64_t unread; /* the cost of partial results that the caller has not confirmed */
+  bool is_disowned;
+  char ticket[TICKET_ROOM]; /* the lane's digit, then the entry's id */
+  char route[TICKET_ROOM];
+} held;
+
+uint64_t calls_wanted(machine *self) {
+  if (self->is_leaving) return 0;
+  int64_t wanted = pool_free_places(self->pool);
+  if (self->usual_cost && self->usual_cost < LOOKAHEAD) {
+    uint64_t places = pool_backend(self->pool)->capacity(pool_backend(self->pool), false);
+    uint64_t ahead = places * LOOKAHEAD / self->usual_cost;
+    wanted += ahead < MOST_AHEAD ? (int64_t)ahead : MOST_AHEAD;
+  }
+  return wanted > 0 ? (uint64_t)wanted : 0;
+}
+
+void calls_ask(machine *self, uint64_t wanted) {
+  static const uint64_t patience[] = {[LANE_NORMAL] = NORMAL_PATIENCE, [LANE_LOW] = LOW_PATIENCE};
+  session_operation(self->session, "take");
+  session_number(self->session, wanted);
+  for (int lane = LANE_NORMAL; lane < LANES; lane++) {
+    /* When both are owed the only place, the low lane has it and the other stays owed. */
+    uint64_t owed = wanted ? self->passed[lane] / patience[lane] : 0;
+    session_number(self->session, owed);
+    bool may_be_crowded_out =
+        lane == LANE_NORMAL && self->passed[LANE_LOW] / LOW_PATIENCE >= wanted;
+    if (!may_be_crowded_out) self->passed[lane] -= owed * patience[lane];
+  }
+}
+
+static uint64_t hash_ticket(const char *ticket, size_t size) {
+  return hash_bytes((hash_key){0}, ticket, size);
+}
+
+static void add_operation_on(machine *self, const char *name, const held *call) {
+  session_operation(self->session, name);
+  session_bytes(self->session, (ol_bytes){call->ticket, 1});
+  session_text(self->session, call->ticket + 1);
+  session_text(self->session, call->route);
+}
+
+static void add_body(machine *self, const ol_result *result, bool is_partial) {
+  /* The engine's own errors have only a message. An unknown task is for the caller to explain. */
+  bool has_only_message = result->status && !result->output.size && result->status != OL_ENOTASK;
+  ol_bytes output =
+      has_only_message ? (ol_bytes){result->message, strlen(result->message)} : result->output;
+  size_t type_size = result->content_type ? strlen(result->content_type) : 0;
+  body_header header = {.is_partial = is_partial,
+                        .status = (int8_t)result->status,
+                        .format = (uint8_t)(has_only_message ? OL_FORMAT_TEXT : result->format),
+                        .type_size = (uint8_t)type_size,
+                        .run_ns = htole64(result->run_ns)};
+  char *body =
+      session_reserve(self->session, sizeof header + output.size + (type_size ? type_size + 1 : 0));
+  if (!body) return;
+  body = mempcpy(body, &header, sizeof header);
+  if (output.size) body = mempcpy(body, output.data, output.size);
+  if (!type_size) return;
+  *body = '\0';
+  memcpy(body + 1, result->content_type, type_size);
+}
+
+static void report_failure(machine *self, const held *call, int status, const char *message) {
+  add_operation_on(self, "finish", call);
+  add_body(self, &(ol_result){.status = status, .message = message}, false);
+}
+
+/* The pool still owes its callback, which frees the call. */
+static void disown(machine *self, held *call) {
+  call->is_disowned = true;
+  list_remove(&call->link);
+  table_remove(&self->by_ticket, &call->by_ticket);
+}
+
+/* Quick to rise, since taking too much holds calls up, and slow to fall. */
+static void note_cost(machine *self, uint64_t cost) {
+  uint64_t usual = self->usual_cost ? self->usual_cost : LOOKAHEAD;
+  self->usual_cost = cost > usual ? (usual + cost) / 2 : usual - (usual - cost) / 8;
+}
+
+#define TOO_BIG "an output of more than 128 MiB cannot pass through a broker"
+
+static void on_done(const ol_result *result, void *context) {
+  held *call = context;
+  machine *self = call->machine;
+  if (!call->is_disowned) {
+    disown(self, call);
+    self->runs++;
+    self->busy += result->run_ns;
+    /* A byte takes about a nanosecond to pass through. */
+    if (result->run_ns) note_cost(self, COST_OF_HANDLING + result->run_ns + result->output.size);
+    if (result->output.size > BROKER_MAX_PAYLOAD) {
+      report_failure(self, call, OL_ETOOBIG, TOO_BIG);
+    } else {
+      add_operation_on(self, "finish", call);
+      add_body(self, result, false);
+    }
+  }
+  free(call);
+}
+
+static void on_partial(const ol_result *partial, void *context) {
+  held *call = context;
+  machine *self = call->machine;
+  if (call->is_disowned) return;
+  if (partial->output.size > BROKER_MAX_PAYLOAD) {
+    report_failure(self, call, OL_ETOOBIG, TOO_BIG);
+    disown(self, call);
+    ol_cancel(self->pool, call->id);
+    return;
+  }
+  session_operation(self->session, "emit");
+  session_text(self->session, call->route);
+  add_body(self, partial, true);
+  call->unread += credit_for(partial->output.size);
+  if (call->unread >= CREDIT_WINDOW) ol_pause(self->pool, call->id);
+}
+
+static void submit(machine *self, const held *named, const reply_view *header,
+                   const reply_view *input) {
+  static const ol_priority priorities[] = {OL_HIGH, OL_NORMAL, OL_LOW};
+  int lane = named->ticket[0] - '0';
+  held *call = malloc(sizeof *call);
+  if (!call) {
+    report_failure(self, named, OL_ENOMEM, ol_strerror(OL_ENOMEM));
+    return;
+  }
+  *call = *named;
+  /* Deadlines, retries and sharing are settled between the caller and the broker. */
+  ol_request request = {.task = header->text + HEADER_SIZE,
+                        .input = {input->text, input->size},
+                        .format = (uint8_t)header->text[HEADER_FORMAT],
+                        .priority = priorities[lane],
+                        .timeout = OL_NONE,
+                        .retries = OL_NONE,
+                        .sharing = OL_NONE,
+                        .on_done = on_done,
+                        .on_partial =
+                            header->text[HEADER_FLAGS] & FLAG_STREAMED ? on_partial : NULL,
+                        .context = call};
+  int status = ol_submit(self->pool, &request, &call->id);
+  if (status) {
+    report_failure(self, call, status, ol_strerror(status));
+    free(call);
+    return;
+  }
+  list_append(&self->held, &call->link);
+  table_add(&self->by_ticket, &call->by_ticket, hash_ticket(call->ticket, strlen(call->ticket)));
+  for (int lower = lane + 1; lower < LANES; lower++) self->passed[lower]++;
+  if (input->size > COST_OF_HANDLING) note_cost(self, input->size);
+}
+
+void calls_take(machine *self, const reply_view *answer) {
+  for (size_t i = 1; i + 3 < answer->count; i += 4) {
+    reply_view ticket = view_item(answer, i), route = view_item(answer, i + 1);
+    reply_view header = view_item(answer, i + 2), input = view_item(answer, i + 3);
+    if (ticket.size >= TICKET_ROOM || ticket.text[0] < '0' || ticket.text[0] >= '0' + LANES)
+      continue;
+    held named = {.machine = self};
+    memcpy(named.ticket, ticket.text, ticket.size);
+    if (route.size < TICKET_ROOM) memcpy(named.route, route.text, route.size);
+    const char *task = header.size > HEADER_SIZE ? header.text + HEADER_SIZE : "";
+    if (self->is_leaving) {
+      add_operation_on(self, "back", &named);
+    } else if (*task && ol_pool_has_task(self->pool, task)) {
+      submit(self, &named, &header, &input);
+    } else {
+      add_operation_on(self, "pass", &named);
+      session_text(self->session, task);
+    }
+  }
+}
+
+static held *find(machine *self, const char *ticket, size_t size) {
+  uint64_t hash = hash_ticket(ticket, size);
+  for (table_link *link = table_chain(&self->by_ticket, hash); link; link = link->next) {
+    held *call = CONTAINER_OF(link, held, by_ticket);
+    if (strlen(call->ticket) == size && memcmp(call->ticket, ticket, size) == 0) return call;
+  }
+  return NULL;
+}
+
+void calls_on_message(machine *self, const session_event *message) {
+  size_t size = strcspn(message->value.text, " ");
+  held *call = find(self, message->value.text, size);
+  uint64_t number = strtoull(message->value.text + size, NULL, 10);
+  if (call && strcmp(message->field.text, "cancel") == 0) {
+    pool_withdraw(self->pool, call->id, number);
+  } else if (call && strcmp(message->field.text, "credit") == 0) {
+    call->unread -= number < call->unread ? number : call->unread;
+    if (call->unread < CREDIT_WINDOW) ol_resume(self->pool, call->id);
+  }
+}
+
+void calls_give_back(machine *self) {
+  list *link = self->held.previous;
+  while (link != &self->held && pool_free_places(self->pool) < 0) {
+    held *call = CONTAINER_OF(link, held, link);
+    link = link->previous;
+    if (!pool_recall(self->pool, call->id)) continue;
+    disown(self, call);
+    add_operation_on(self, "back", call);
+    self->usual_cost = 0;
+  }
+}
+
+void calls_drop(machine *self) {
+  while (!list_empty(&self->held)) {
+    held *call = CONTAINER_OF(self->held.previous, held, link);
+    disown(self, call);
+    ol_cancel(self->pool, call->id);
+  }
+}

@@ -1,0 +1,276 @@
+/* A machine's life: joining a queue, exchanging results for calls, and leaving. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "broker/machine/state.h"
+#include "broker/resp.h"
+#include "broker/script.h"
+#include "util/error.h"
+#include "util/hash.h"
+
+/* How long calls may wait on a machine before other machines get them, in milliseconds. */
+enum { PATROL = 10, GOODBYE_LIMIT = 1000 };
+
+BROKER_SCRIPT(machine_script, "machine.lua");
+
+static void tell(machine *self, machine_event event, const char *text) {
+  self->on_event(event, text, self->context);
+}
+
+static void add_report(machine *self) {
+  ol_stats stats;
+  ol_pool_stats(self->pool, &stats);
+  char text[320];
+  snprintf(text, sizeof text, "%" PRIu64 " %zu %" PRIu64 " %" PRIu64 " %" PRIu64 " %d %s %s",
+           stats.max_workers, self->by_ticket.count, self->runs, self->busy, os_now() - self->born,
+           self->is_leaving, self->version, self->name);
+  session_text(self->session, text);
+}
+
+static void add_join(machine *self) {
+  resp_buffer tasks = {0};
+  ol_task_info task;
+  for (size_t i = 0; ol_pool_task(self->pool, i, &task) == 0; i++) {
+    if (!task.declared) continue;
+    char numbers[64];
+    int size = snprintf(numbers, sizeof numbers, "%u %d %" PRId64 " %" PRId64, task.flags,
+                        task.sliced, task.timeout, task.concurrency);
+    resp_add(&tasks, task.name, strlen(task.name) + 1);
+    resp_add(&tasks, numbers, (size_t)size + 1);
+  }
+  session_operation(self->session, "join");
+  session_text(self->session, self->version);
+  session_bytes(self->session, (ol_bytes){tasks.data, tasks.size});
+  add_report(self);
+  resp_free(&tasks);
+}
+
+static void stop(machine *self) {
+  self->has_left = true;
+  uv_check_stop(&self->after_turn);
+  uv_timer_stop(&self->patrol);
+  uv_timer_stop(&self->leaving_limit);
+  calls_drop(self);
+  tell(self, MACHINE_LEFT, NULL);
+}
+
+static void on_leaving_limit(uv_timer_t *handle) {
+  machine *self = handle->data;
+  tell(self, MACHINE_NOTICE, "leaving without the broker's answer; calls that were held fail");
+  stop(self);
+}
+
+/* Results are worth waiting for as long as the broker could still accept them. */
+static void limit_leaving(machine *self) {
+  if (self->is_leaving && list_empty(&self->held) &&
+      !uv_is_active((uv_handle_t *)&self->leaving_limit))
+    uv_timer_start(&self->leaving_limit, on_leaving_limit, self->lease / MILLISECOND, 0);
+}
+
+static void exchange(machine *self) {
+  session *session = self->session;
+  session_state state = session_look(session);
+  limit_leaving(self);
+  if (state.is_new && self->is_leaving) stop(self);
+  if (!state.can_send || self->has_said_goodbye || self->has_left) return;
+  if (state.is_new) {
+    add_join(self);
+  } else if (state.heartbeat_is_due) {
+    session_operation(session, "report");
+    add_report(self);
+  }
+  /* The first exchange takes nothing: a broker that has lost it would apply it again. */
+  if (!state.is_new && !session_look(session).is_full) {
+    uint64_t wanted = calls_wanted(self);
+    self->has_said_goodbye = self->is_leaving && list_empty(&self->held);
+    if (self->has_said_goodbye) {
+      session_operation(session, "leave");
+    } else if (state.has_operations || state.heartbeat_is_due || self->is_called ||
+               (wanted && !self->is_hungry)) {
+      self->is_called = self->is_hungry = false;
+      calls_ask(self, wanted);
+    }
+  }
+  if (session_look(session).has_operations) session_send(session);
+}
+
+static void on_patrol(uv_timer_t *handle) {
+  machine *self = handle->data;
+  uint64_t waited = (os_now() - self->last_take) / MILLISECOND;
+  if (waited < PATROL)
+    uv_timer_start(handle, on_patrol, PATROL - waited, 0);
+  else
+    calls_give_back(self);
+  exchange(self);
+}
+
+static void on_answer(machine *self, const reply_view *answer) {
+  if (self->has_said_goodbye) {
+    stop(self);
+    return;
+  }
+  self->is_hungry = view_item(answer, 0).number;
+  calls_take(self, answer);
+  if (answer->count <= 1) return;
+  self->last_take = os_now();
+  if (!uv_is_active((uv_handle_t *)&self->patrol))
+    uv_timer_start(&self->patrol, on_patrol, PATROL, 0);
+}
+
+static void on_message(machine *self, const session_event *message) {
+  if (strcmp(message->field.text, "look") == 0)
+    self->is_called = true;
+  else if (strcmp(message->field.text, "unreadable") == 0)
+    tell(self, MACHINE_NOTICE, "a call in the queue has an unknown format; it is left there");
+  else
+    calls_on_message(self, message);
+}
+
+static void on_down(machine *self, bool is_refusal) {
+  error_set(&self->told_trouble, 0, "%s", session_trouble(self->session));
+  tell(self, is_refusal ? MACHINE_REFUSED : MACHINE_DOWN, self->told_trouble.message);
+}
+
+static void on_forgotten(machine *self) {
+  calls_drop(self);
+  self->is_hungry = false;
+  if (!self->has_said_goodbye)
+    tell(self, MACHINE_NOTICE,
+         "this machine's lease has run out, or the broker has lost its data; the calls that it "
+         "held are dropped");
+}
+
+static void wake(void *context) {
+  machine *self = context;
+  for (session_event event; (event = session_next(self->session, true)).type != SESSION_QUIET;) {
+    if (self->has_left) continue;
+    if (event.type == SESSION_MESSAGE)
+      on_message(self, &event);
+    else if (event.type == SESSION_ANSWER)
+      on_answer(self, &event.answer);
+    else if (event.type == SESSION_UP)
+      tell(self, MACHINE_UP, NULL);
+    else if (event.type == SESSION_DOWN)
+      on_down(self, event.is_refusal);
+    else
+      on_forgotten(self);
+  }
+  if (!self->has_left) exchange(self);
+}
+
+/* Once a turn of the loop, so that all the results of that turn go together. */
+static void on_after_turn(uv_check_t *handle) { exchange(handle->data); }
+
+static void name_machine(machine *self) {
+  char host[65] = "";
+  gethostname(host, sizeof host - 1);
+  for (char *letter = host; *letter; letter++)
+    if (*letter <= ' ' || *letter > '~') *letter = '_';
+  snprintf(self->name, sizeof self->name, "%s:%ld", host, (long)getpid());
+}
+
+static bool is_version(const char *text) {
+  size_t size = 0;
+  while (text[size] > ' ' && text[size] <= '~') size++;
+  return size > 0 && size <= LONGEST_VERSION && !text[size];
+}
+
+int machine_create(machine **result, uv_loop_t *loop, const machine_options *options,
+                   ol_error *error) {
+  if (!is_version(options->version))
+    return error_set(error, OL_EINVAL, "a module's version is 1 to %d characters without spaces",
+                     LONGEST_VERSION);
+  machine *self = calloc(1, sizeof *self);
+  if (!self) return error_from_errno(error, "create a machine");
+  *self = (machine){.loop = loop,
+                    .on_event = options->on_event,
+                    .context = options->context,
+                    .lease = options->lease,
+                    .born = os_now()};
+  snprintf(self->version, sizeof self->version, "%s", options->version);
+  name_machine(self);
+  list_init(&self->held);
+  error_set(&self->told_trouble, 0, "it has not joined the queue yet");
+  session_options how = {.url = options->broker,
+                         .queue_name = options->queue_name,
+                         .role = 'm',
+                         .script = machine_script,
+                         .lease = options->lease,
+                         .wake = wake,
+                         .context = self};
+  int status = table_init(&self->by_ticket) ? session_create(&self->session, loop, &how, error)
+                                            : error_from_errno(error, "create a machine");
+  if (status)
+    machine_free(self);
+  else
+    *result = self;
+  return status;
+}
+
+void machine_start(machine *self, ol_pool *pool) {
+  self->pool = pool;
+  uv_check_init(self->loop, &self->after_turn);
+  uv_timer_init(self->loop, &self->patrol);
+  uv_timer_init(self->loop, &self->leaving_limit);
+  self->after_turn.data = self->patrol.data = self->leaving_limit.data = self;
+  self->open_handles = 3;
+  uv_check_start(&self->after_turn, on_after_turn);
+  session_start(self->session);
+}
+
+void machine_leave(machine *self, bool at_once) {
+  if (self->has_left) return;
+  self->is_leaving = self->is_called = true;
+  if (!self->pool) {
+    self->has_left = true;
+    tell(self, MACHINE_LEFT, NULL);
+    return;
+  }
+  calls_give_back(self);
+  if (at_once) {
+    calls_drop(self);
+    uv_timer_start(&self->leaving_limit, on_leaving_limit, GOODBYE_LIMIT, 0);
+  }
+  exchange(self);
+}
+
+static void on_closed(uv_handle_t *handle) {
+  machine *self = handle->data;
+  if (--self->open_handles == 0) free(self);
+}
+
+void machine_free(machine *self) {
+  if (!self) return;
+  session_free(self->session);
+  table_free(&self->by_ticket);
+  if (self->open_handles == 0) {
+    free(self);
+    return;
+  }
+  uv_close((uv_handle_t *)&self->after_turn, on_closed);
+  uv_close((uv_handle_t *)&self->patrol, on_closed);
+  uv_close((uv_handle_t *)&self->leaving_limit, on_closed);
+}
+
+const char *machine_trouble(const machine *self) {
+  if (self->is_leaving) return "it is leaving";
+  return session_look(self->session).is_up ? NULL : self->told_trouble.message;
+}
+
+int machine_hash_module(const char *path, char version[LONGEST_VERSION + 1], ol_error *error) {
+  FILE *file = fopen(path, "rbe");
+  uint64_t hash = 0;
+  char block[16384];
+  for (size_t size; file && (size = fread(block, 1, sizeof block, file)) > 0;)
+    hash = hash_bytes((hash_key){hash, 0}, block, size);
+  int status = 0;
+  if (!file || ferror(file))
+    status = error_set(error, OL_ESYSTEM, "cannot load %s: %s", path, strerror(errno));
+  if (file) fclose(file);
+  snprintf(version, LONGEST_VERSION + 1, "%016" PRIx64, hash);
+  return status;
+}

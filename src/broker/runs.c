@@ -1,0 +1,290 @@
+/* A caller's runs on their way to the broker, and their outcomes on the way back. */
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "broker/caller.h"
+
+static run *run_of(remote_run *own) { return (run *)((char *)own - offsetof(run, own)); }
+
+static run *find(caller *self, uint64_t number) {
+  for (table_link *link = table_chain(&self->numbers, number); link; link = link->next)
+    if (link->hash == number) return run_of(CONTAINER_OF(link, remote_run, by_number));
+  return NULL;
+}
+
+static void release(caller *self, run *run) {
+  remote_run *own = remote_part(run);
+  list_remove(&run->link);
+  list_remove(&own->errand);
+  if (own->by_number.hash) table_remove(&self->numbers, &own->by_number);
+  own->by_number.hash = own->credit = 0;
+  own->ticket[0] = '\0';
+}
+
+static void lose(caller *self, run *run, const outcome *failure) {
+  release(self, run);
+  run_lost(self->pool, run, failure);
+}
+
+/* The backend's methods */
+
+static int keep_input(backend *base, run *run, ol_bytes input) {
+  (void)base;
+  if (run->worker) return OL_ENOTSUP;
+  if (input.size > BROKER_MAX_PAYLOAD) return OL_ETOOBIG;
+  char *copy = input.size < SMALL_INPUT ? remote_part(run)->small : malloc(input.size + 1);
+  if (!copy) return OL_ENOMEM;
+  if (input.size) memcpy(copy, input.data, input.size);
+  copy[input.size] = '\0';
+  run->input = (ol_bytes){copy, input.size};
+  list_init(&remote_part(run)->errand);
+  return 0;
+}
+
+static void drop_input(backend *base, run *run) {
+  (void)base;
+  if (run->input.size >= SMALL_INPUT) free((void *)run->input.data);
+  kept_release(remote_part(run)->key);
+}
+
+/* The pool forgets how a run is shared when the code changes, but the broker must still be told. */
+static void note_sharing(run *run) {
+  remote_run *own = remote_part(run);
+  ol_bytes key;
+  unsigned sharing = run_sharing(run, &key);
+  if (!sharing || key.size > BROKER_MAX_PAYLOAD) return;
+  if (key.data && !own->key) own->key = outcome_keep(&(outcome){.output = key});
+  if (!key.data || own->key) own->sharing = (uint8_t)sharing;
+}
+
+static void send_run(backend *base, run *run) {
+  caller *self = caller_of(base);
+  note_sharing(run);
+  list_append(&self->unsent.lists[run->lane], &run->link);
+  pool_wake(self->pool);
+}
+
+static bool recall(backend *base, run *run) {
+  if (remote_part(run)->by_number.hash) return false;
+  release(caller_of(base), run);
+  return true;
+}
+
+static void add_errand(caller *self, remote_run *own) {
+  if (list_empty(&own->errand)) list_append(&self->errands, &own->errand);
+  pool_wake(self->pool);
+}
+
+static void abandon(backend *base, run *run, uint64_t allowance) {
+  remote_part(run)->is_abandoned = true;
+  remote_part(run)->allowance = allowance;
+  add_errand(caller_of(base), remote_part(run));
+}
+
+static void promote(backend *base, run *run) {
+  remote_run *own = remote_part(run);
+  if (own->by_number.hash) {
+    own->is_promoted = true;
+    add_errand(caller_of(base), own);
+  } else {
+    list_remove(&run->link);
+    send_run(base, run);
+  }
+}
+
+static void resume(backend *base, run *run) {
+  if (!run->paused && remote_part(run)->credit >= CREDIT_WINDOW / 2)
+    add_errand(caller_of(base), remote_part(run));
+}
+
+void runs_fill_methods(backend *methods) {
+  methods->run_size = sizeof(remote_run);
+  methods->keep_input = keep_input;
+  methods->drop_input = drop_input;
+  methods->send = send_run;
+  methods->recall = recall;
+  methods->abandon = abandon;
+  methods->promote = promote;
+  methods->resume = resume;
+}
+
+/* To the broker */
+
+static void add_waiter(caller *self, const remote_run *own) {
+  char *waiter = session_reserve(self->session, WAITER_SIZE);
+  if (!waiter) return;
+  memcpy(waiter, session_id(self->session), CLIENT_SIZE);
+  uint64_t number = own->by_number.hash;
+  for (int i = WAITER_SIZE - 1; i >= CLIENT_SIZE; i--, number >>= 4)
+    waiter[i] = "0123456789abcdef"[number & 15];
+}
+
+static void add_call(caller *self, run *run) {
+  session *session = self->session;
+  note_sharing(run);
+  unsigned sharing = remote_part(run)->sharing;
+  ol_bytes key = remote_part(run)->key ? remote_part(run)->key->outcome.output : (ol_bytes){0};
+  session_operation(session, sharing ? "share" : "call");
+  session_number(session, remote_part(run)->sent_lane = run->lane);
+  add_waiter(self, remote_part(run));
+  ol_bytes name = {run->task, strlen(run->task)};
+  char *header = session_reserve(session, HEADER_SIZE + name.size);
+  if (header) {
+    header[HEADER_FORMAT] = (char)run->format;
+    header[HEADER_FLAGS] = run->streamed ? FLAG_STREAMED : 0;
+    memcpy(header + HEADER_SIZE, name.data, name.size);
+  }
+  session_bytes(session, run->input);
+  if (!sharing) return;
+  session_text(session, key.data ? "key" : "input");
+  session_bytes(session, key);
+  bool stores = sharing == OL_CACHE && self->cache_size > 0;
+  session_number(session, stores ? self->cache_ttl / MILLISECOND : 0);
+  session_number(session, self->cache_size);
+}
+
+void runs_add_calls(caller *self) {
+  while (self->awaiting_count < CALLS_PER_EXCHANGE && lanes_occupied(&self->unsent) &&
+         !session_look(self->session).is_full) {
+    run *next = CONTAINER_OF(lanes_shift(&self->unsent, ~0U), run, link);
+    list_append(&self->sent, &next->link);
+    table_add(&self->numbers, &remote_part(next)->by_number, ++self->last_number);
+    self->awaiting_tickets[self->awaiting_count++] = self->last_number;
+    add_call(self, next);
+  }
+}
+
+static void add_operation_on(caller *self, const char *name, int lane, const remote_run *own) {
+  session_operation(self->session, name);
+  session_number(self->session, (uint64_t)lane);
+  session_text(self->session, own->ticket);
+}
+
+static bool is_in_broker(const remote_run *own) { return own->ticket[0] && own->ticket[0] != '-'; }
+
+static void cancel(caller *self, run *run, const outcome *failure) {
+  remote_run *own = remote_part(run);
+  if (is_in_broker(own)) {
+    add_operation_on(self, "cancel", own->sent_lane, own);
+    add_waiter(self, own);
+    session_number(self->session, own->allowance);
+  }
+  lose(self, run, failure);
+}
+
+/* No exchange is under way, so every run that was sent has its ticket. The latest go first: when
+ * all runs are cancelled, those that are queued must be gone before a worker becomes free. */
+void runs_add_errands(caller *self) {
+  while (!list_empty(&self->errands) && !session_look(self->session).is_full) {
+    remote_run *own = CONTAINER_OF(self->errands.previous, remote_run, errand);
+    list_remove(&own->errand);
+    if (own->is_abandoned) {
+      cancel(self, run_of(own), &(outcome){.status = OL_ECANCELLED});
+      continue;
+    }
+    if (own->is_promoted && is_in_broker(own))
+      add_operation_on(self, "promote", run_of(own)->lane, own);
+    if (own->credit && is_in_broker(own)) {
+      add_operation_on(self, "credit", own->sent_lane, own);
+      session_number(self->session, own->credit);
+    }
+    own->is_promoted = false;
+    own->credit = 0;
+  }
+}
+
+/* From the broker */
+
+void runs_take_tickets(caller *self, const reply_view *tickets) {
+  const char *next = tickets->text;
+  for (size_t i = 0; i < self->awaiting_count; i++) {
+    size_t size = strcspn(next, " ");
+    run *run = find(self, self->awaiting_tickets[i]);
+    if (run && size < TICKET_ROOM) {
+      memcpy(remote_part(run)->ticket, next, size);
+      remote_part(run)->ticket[size] = '\0';
+    }
+    next += size + (next[size] == ' ');
+  }
+  self->awaiting_count = 0;
+}
+
+static bool read_body(const reply_view *body, body_header *header, outcome *result) {
+  if (body->size < sizeof *header) return false;
+  memcpy(header, body->text, sizeof *header);
+  const char *output = body->text + sizeof *header;
+  size_t rest = body->size - sizeof *header, tail = header->type_size ? header->type_size + 1U : 0;
+  if (tail > rest || output[rest - tail] || header->status > 0 || header->status <= -OL_OUTCOMES)
+    return false;
+  *result = (outcome){.status = header->status,
+                      .format = header->format,
+                      .output = {output, rest - tail},
+                      .content_type = tail ? output + rest - tail + 1 : NULL};
+  /* It goes into an HTTP header. */
+  for (size_t i = 0; i < header->type_size; i++)
+    if (result->content_type[i] < ' ' || result->content_type[i] > '~') return false;
+  return true;
+}
+
+/* The machine's clock means nothing here, so the run is placed by when the broker got its end. */
+static void set_times(outcome *result, const run *run, uint64_t posted, uint64_t run_ns) {
+  uint64_t now = os_now();
+  result->finished = posted < run->submitted ? run->submitted : posted < now ? posted : now;
+  result->started = run_ns && run_ns < result->finished ? result->finished - run_ns : 0;
+}
+
+static uint64_t number_of(const char *waiter) {
+  uint64_t number = 0;
+  for (int i = CLIENT_SIZE; i < WAITER_SIZE; i++)
+    number = number << 4 | (uint64_t)((waiter[i] & 15) + (waiter[i] > '9' ? 9 : 0));
+  return number;
+}
+
+void runs_on_message(caller *self, const session_event *message) {
+  run *run = find(self, number_of(message->field.text));
+  if (!run) return;
+  body_header header;
+  outcome result;
+  if (!read_body(&message->value, &header, &result)) {
+    result = outcome_failure(OL_EBROKER, "the broker holds a malformed result for this call");
+    lose(self, run, &result);
+  } else if (header.is_partial) {
+    remote_part(run)->credit += credit_for(result.output.size);
+    run_emitted(self->pool, run, &result);
+    resume(&self->base, run);
+  } else if (result.status == OL_EWORKERDIED) {
+    lose(self, run, &result);
+  } else {
+    char source = message->field.text[WAITER_SIZE];
+    if (source != 'c') set_times(&result, run, message->posted, le64toh(header.run_ns));
+    if (source) run_was_shared(self->pool, run, source == 'c' ? OL_CACHED : OL_COALESCED);
+    release(self, run);
+    run_finished(self->pool, run, &result);
+  }
+}
+
+/* When things go wrong */
+
+void runs_take_back_exchange(caller *self) {
+  while (self->awaiting_count > 0) {
+    run *run = find(self, self->awaiting_tickets[--self->awaiting_count]);
+    if (!run || remote_part(run)->is_abandoned) continue;
+    release(self, run);
+    list_append(self->unsent.lists[run->lane].next, &run->link);
+  }
+}
+
+void runs_fail_sent(caller *self, const outcome *failure) {
+  self->awaiting_count = 0;
+  while (!list_empty(&self->sent)) lose(self, CONTAINER_OF(self->sent.next, run, link), failure);
+}
+
+void runs_fail_older(caller *self, uint64_t time, const outcome *failure) {
+  for (int i = 0; i <= LANES; i++) {
+    list *runs = i < LANES ? &self->unsent.lists[i] : &self->sent;
+    LIST_EACH (link, runs)
+      if (CONTAINER_OF(link, run, link)->submitted <= time)
+        cancel(self, CONTAINER_OF(link, run, link), failure);
+  }
+}

@@ -1,0 +1,381 @@
+#include "broker/session.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "broker/uplink.h"
+#include "os/os.h"
+#include "util/error.h"
+#include "util/list.h"
+
+/* The broker serves nobody else while it applies a batch. */
+enum { BATCH_BYTES = 4 << 20, BATCH_OPERATIONS = 1024, LONGEST_QUEUE_NAME = 100 };
+#define ENTRIES_PER_READ "16"
+
+typedef struct {
+  list link;
+  resp_buffer bytes;
+  size_t operations, arguments;
+} batch;
+
+struct session {
+  uplink link;
+  uv_timer_t tick;
+  int open_handles;
+  char queue_name[LONGEST_QUEUE_NAME + 1], prefix[LONGEST_QUEUE_NAME + 16];
+  uint64_t lease, heartbeat, patience;
+
+  char id[CLIENT_SIZE + 1], former_id[CLIENT_SIZE + 1];
+  uint64_t sequence; /* of the last exchange that was begun */
+  list full_batches;
+  batch filling, under_way;
+  bool is_under_way, is_heartbeat, has_run_out;
+  unsigned transmissions;
+  bool has_ticked, heartbeat_is_due, is_up;
+  uint64_t sent_at, confirmed_at; /* the second is when the last answered exchange was sent */
+  uint64_t clock_offset;          /* added to the broker's time, it gives ours or an earlier one */
+  reply *answer;
+  bool answer_is_told;
+
+  char last_read[TICKET_ROOM], first_unread[TICKET_ROOM];
+  reply *mail;
+  reply_view entries, fields;
+  size_t next_entry, next_field;
+  uint64_t posted, looked_at;
+};
+
+static void drop_reply(session *self, reply **reply) {
+  if (*reply) self->link.connector.hiredis.reply_free(*reply);
+  *reply = NULL;
+}
+
+static void drop_batches(session *self) {
+  for (list *link; (link = list_shift(&self->full_batches));) {
+    batch *full = CONTAINER_OF(link, batch, link);
+    resp_free(&full->bytes);
+    free(full);
+  }
+  resp_free(&self->filling.bytes);
+  resp_free(&self->under_way.bytes);
+  self->filling = self->under_way = (batch){0};
+}
+
+static int become_new_client(session *self, char role) {
+  uint64_t number = os_now();
+  int status = os_random(&number, sizeof number);
+  if (self->sequence > 0) memcpy(self->former_id, self->id, sizeof self->id);
+  snprintf(self->id, sizeof self->id, "%c%015" PRIx64, role, number >> 4);
+  drop_batches(self);
+  drop_reply(self, &self->mail);
+  self->sequence = self->confirmed_at = 0;
+  self->is_under_way = self->has_run_out = false;
+  self->heartbeat_is_due = true;
+  strcpy(self->last_read, "0");
+  self->first_unread[0] = '\0';
+  return status;
+}
+
+void session_start_over(session *self) {
+  become_new_client(self, self->id[0]);
+  uplink_renew(&self->link);
+}
+
+static int name_queue(session *self, const char *name, ol_error *error) {
+  size_t size = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:/");
+  if (size == 0 || size > LONGEST_QUEUE_NAME || name[size])
+    return error_set(error, OL_EINVAL, "a queue's name is 1 to %d letters, digits or any of -_.:/",
+                     LONGEST_QUEUE_NAME);
+  memcpy(self->queue_name, name, size);
+  snprintf(self->prefix, sizeof self->prefix, "offloop:{%s}:", self->queue_name);
+  return 0;
+}
+
+int session_create(session **result, uv_loop_t *loop, const session_options *options,
+                   ol_error *error) {
+  const char *url = options->url ? options->url : getenv("OFFLOOP_BROKER");
+  if (!url) return error_set(error, OL_EINVAL, "remote mode needs a broker, or OFFLOOP_BROKER");
+  session *self = calloc(1, sizeof *self);
+  if (!self) return error_from_errno(error, "connect to a broker");
+  list_init(&self->full_batches);
+  self->lease = options->lease;
+  self->heartbeat = self->lease < 10 * SECOND ? self->lease / 10 : SECOND;
+  self->patience = self->lease / 3;
+  self->link =
+      (uplink){.script = options->script,
+               .longest_wait = self->heartbeat,
+               .connector = {.loop = loop, .wake = options->wake, .context = options->context}};
+  int status = name_queue(self, options->queue_name ? options->queue_name : "default", error);
+  if (status == 0) status = uplink_prepare(&self->link, url, error);
+  if (status == 0 && become_new_client(self, options->role) != 0)
+    status = error_from_errno(error, "choose an id");
+  if (status)
+    session_free(self);
+  else
+    *result = self;
+  return status;
+}
+
+static void on_tick(uv_timer_t *handle) {
+  session *self = handle->data;
+  self->has_ticked = self->heartbeat_is_due = true;
+  self->link.connector.wake(self->link.connector.context);
+}
+
+void session_start(session *self) {
+  uplink_start(&self->link);
+  uv_timer_init(self->link.connector.loop, &self->tick);
+  uv_unref((uv_handle_t *)&self->tick);
+  self->tick.data = self;
+  uv_timer_start(&self->tick, on_tick, self->heartbeat / MILLISECOND,
+                 self->heartbeat / MILLISECOND);
+  self->open_handles = 2;
+}
+
+static void on_closed(uv_handle_t *handle) {
+  session *self = handle->data;
+  if (--self->open_handles == 0) free(self);
+}
+
+void session_free(session *self) {
+  if (!self) return;
+  drop_batches(self);
+  drop_reply(self, &self->answer);
+  drop_reply(self, &self->mail);
+  uplink_free(&self->link);
+  if (self->open_handles == 0) {
+    free(self);
+    return;
+  }
+  self->link.retry.data = self;
+  uv_close((uv_handle_t *)&self->link.retry, on_closed);
+  uv_close((uv_handle_t *)&self->tick, on_closed);
+}
+
+/* Batches */
+
+static bool is_full(const batch *batch) {
+  return batch->bytes.size >= BATCH_BYTES || batch->operations >= BATCH_OPERATIONS;
+}
+
+void session_operation(session *self, const char *name) {
+  batch *full = is_full(&self->filling) ? malloc(sizeof *full) : NULL;
+  if (full) {
+    *full = self->filling;
+    self->filling = (batch){0};
+    list_append(&self->full_batches, &full->link);
+  }
+  self->filling.operations++;
+  session_text(self, name);
+}
+
+static resp_buffer *next_argument(session *self) {
+  self->filling.arguments++;
+  return &self->filling.bytes;
+}
+
+void session_bytes(session *self, ol_bytes bytes) { resp_bytes(next_argument(self), bytes); }
+void session_text(session *self, const char *text) { resp_text(next_argument(self), text); }
+void session_number(session *self, uint64_t number) { resp_number(next_argument(self), number); }
+char *session_reserve(session *self, size_t size) {
+  return resp_reserve(next_argument(self), size);
+}
+
+/* Exchanges */
+
+static void transmit(session *self) {
+  resp_buffer *out = &self->link.lines[EXCHANGES].transport->out;
+  bool removes = self->sequence == 1 && self->former_id[0];
+  resp_begin(out, 9 + 2 * removes + self->under_way.arguments);
+  const char *const start[] = {"EVALSHA", self->link.digest, "1", self->prefix, self->id};
+  for (size_t i = 0; i < sizeof start / sizeof start[0]; i++) resp_text(out, start[i]);
+  resp_number(out, self->sequence);
+  resp_text(out, self->first_unread);
+  resp_number(out, self->lease / MILLISECOND);
+  resp_number(out, self->is_heartbeat ? self->heartbeat / MILLISECOND : 0);
+  if (removes) {
+    resp_text(out, "remove");
+    resp_text(out, self->former_id);
+  }
+  resp_add(out, self->under_way.bytes.data, self->under_way.bytes.size);
+  self->first_unread[0] = '\0';
+  self->transmissions++;
+  uplink_send(&self->link, EXCHANGES);
+  self->sent_at = self->link.lines[EXCHANGES].waiting_since;
+}
+
+void session_send(session *self) {
+  resp_buffer spare = self->under_way.bytes;
+  list *oldest = list_shift(&self->full_batches);
+  if (oldest) {
+    self->under_way = *CONTAINER_OF(oldest, batch, link);
+    free(CONTAINER_OF(oldest, batch, link));
+    resp_free(&spare);
+  } else {
+    self->under_way = self->filling;
+    self->filling = (batch){.bytes = spare};
+  }
+  self->sequence++;
+  self->is_under_way = true;
+  self->is_heartbeat = self->heartbeat_is_due;
+  self->heartbeat_is_due = false;
+  self->transmissions = 0;
+  self->has_run_out = self->under_way.bytes.failed;
+  if (!self->has_run_out) transmit(self);
+}
+
+static session_event forgotten(session *self) {
+  session_event event = {.type = SESSION_FORGOTTEN,
+                         .was_sent_once = self->transmissions == 1 && !self->has_run_out};
+  session_start_over(self);
+  return event;
+}
+
+static uint64_t broker_time(const reply_view *microseconds) {
+  return strtoull(microseconds->text, NULL, 10) * MICROSECOND;
+}
+
+static session_event tell_answer(session *self) {
+  reply_view whole = view_of(&self->link.connector.hiredis, self->answer);
+  self->link.failures = 0;
+  if (!self->is_up) {
+    self->is_up = true;
+    return (session_event){.type = SESSION_UP};
+  }
+  self->answer_is_told = true;
+  if (view_item(&whole, 0).number != 1) return forgotten(self);
+  reply_view time = view_item(&whole, 1);
+  self->clock_offset = self->sent_at - broker_time(&time);
+  self->confirmed_at = self->sent_at;
+  self->is_under_way = false;
+  resp_clear(&self->under_way.bytes);
+  return (session_event){
+      .type = SESSION_ANSWER, .tickets = view_item(&whole, 2), .answer = view_item(&whole, 3)};
+}
+
+/* The inbox */
+
+static void ask_for_mail(session *self) {
+  resp_buffer *out = &self->link.lines[INBOX].transport->out;
+  char inbox[sizeof self->prefix + sizeof "inbox:" + CLIENT_SIZE], block[24];
+  stpcpy(stpcpy(stpcpy(inbox, self->prefix), "inbox:"), self->id);
+  snprintf(block, sizeof block, "%" PRIu64, self->patience / MILLISECOND);
+  const char *const words[] = {"XREAD",   "COUNT", ENTRIES_PER_READ, "BLOCK", block,
+                               "STREAMS", inbox,   self->last_read};
+  resp_begin(out, sizeof words / sizeof words[0]);
+  for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) resp_text(out, words[i]);
+  uplink_send(&self->link, INBOX);
+}
+
+static bool is_readable(const reply_view *entries, size_t index) {
+  reply_view entry = view_item(entries, index), fields = view_item(&entry, 1);
+  return view_item(&entry, 0).size < TICKET_ROOM &&
+         strcmp(view_item(&fields, 0).text, BROKER_FORMAT) == 0;
+}
+
+static void open_mail(session *self) {
+  reply_view streams = view_of(&self->link.connector.hiredis, self->mail);
+  reply_view stream = view_item(&streams, 0);
+  self->entries = view_item(&stream, 1);
+  self->next_entry = self->next_field = self->fields.count = 0;
+  size_t count = 0;
+  while (count < self->entries.count && is_readable(&self->entries, count)) count++;
+  if (count < self->entries.count)
+    uplink_fail(&self->link, true, "holds a message in a format that this offloop does not know");
+  self->entries.count = count;
+  if (count == 0) return;
+  reply_view last = view_item(&self->entries, count - 1), id = view_item(&last, 0);
+  memcpy(self->last_read, id.text, id.size + 1);
+  char *dash;
+  uint64_t time = strtoull(id.text, &dash, 10), number = strtoull(dash + (*dash == '-'), NULL, 10);
+  snprintf(self->first_unread, TICKET_ROOM, "%" PRIu64 "-%" PRIu64, time, number + 1);
+}
+
+static bool next_message(session *self, session_event *event) {
+  while (self->next_field + 1 >= self->fields.count) {
+    if (self->next_entry == self->entries.count) return false;
+    reply_view entry = view_item(&self->entries, self->next_entry++);
+    self->fields = view_item(&entry, 1);
+    self->next_field = 2;
+    reply_view time = view_item(&self->fields, 1);
+    self->posted = broker_time(&time) + self->clock_offset;
+  }
+  *event = (session_event){.type = SESSION_MESSAGE,
+                           .field = view_item(&self->fields, self->next_field),
+                           .value = view_item(&self->fields, self->next_field + 1),
+                           .posted = self->posted};
+  self->next_field += 2;
+  return true;
+}
+
+/* Events */
+
+/* After the loop was busy, its timers come before its sockets. What has arrived meanwhile must be
+ * seen before anything times out. */
+static void look_if_late(session *self) {
+  uint64_t now = os_now();
+  for (int which = 0; which < LINES && now - self->looked_at > MILLISECOND; which++) {
+    transport *transport = self->link.lines[which].transport;
+    if (transport) transport->is_readable = true;
+    if (transport && now - self->looked_at > self->patience) transport->last_progress = now;
+  }
+  self->looked_at = now;
+}
+
+static void use_link(session *self, bool wants_mail) {
+  uplink *link = &self->link;
+  look_if_late(self);
+  self->answer = uplink_next(link, EXCHANGES);
+  self->answer_is_told = false;
+  if (!self->mail && (self->mail = uplink_next(link, INBOX))) open_mail(self);
+  if (self->has_ticked) {
+    self->has_ticked = false;
+    uplink_check(link, EXCHANGES, self->patience);
+    if (!self->mail)
+      uplink_check(link, INBOX, uplink_is_ready(link) ? self->lease : self->patience);
+  }
+  if (!uplink_is_ready(link)) return;
+  if (!link->lines[INBOX].waiting_since && (wants_mail || !self->mail)) ask_for_mail(self);
+  if (self->is_under_way && !self->answer && !link->lines[EXCHANGES].waiting_since) transmit(self);
+}
+
+session_event session_next(session *self, bool answers_first) {
+  session_event event = {.type = SESSION_QUIET};
+  if (self->answer && !self->answer_is_told) return tell_answer(self);
+  drop_reply(self, &self->answer);
+  if (self->has_run_out) return forgotten(self);
+  bool wants_mail = !answers_first || !self->is_under_way;
+  if (self->mail && wants_mail) {
+    if (next_message(self, &event)) return event;
+    drop_reply(self, &self->mail);
+  }
+  use_link(self, wants_mail);
+  if (self->answer) return tell_answer(self);
+  if (self->link.has_failed) {
+    self->link.has_failed = self->is_up = false;
+    self->heartbeat_is_due = true;
+    return (session_event){.type = SESSION_DOWN, .is_refusal = self->link.is_refusal};
+  }
+  if (self->mail && wants_mail && !next_message(self, &event)) drop_reply(self, &self->mail);
+  return event;
+}
+
+session_state session_look(const session *self) {
+  bool has_full_batch = !list_empty(&self->full_batches);
+  return (session_state){.can_send = !self->is_under_way && uplink_is_ready(&self->link),
+                         .is_up = self->is_up,
+                         .is_new = self->sequence == 0,
+                         .heartbeat_is_due = self->heartbeat_is_due,
+                         .has_operations = has_full_batch || self->filling.operations,
+                         .is_full = has_full_batch || is_full(&self->filling)};
+}
+
+bool session_is_fresh(const session *self) {
+  return self->is_up && self->confirmed_at && os_now() - self->confirmed_at < self->lease / 2;
+}
+
+const char *session_id(const session *self) { return self->id; }
+const char *session_queue_name(const session *self) { return self->queue_name; }
+const char *session_address(const session *self) { return self->link.url.address; }
+const char *session_trouble(const session *self) { return self->link.trouble.message; }

@@ -1,0 +1,59 @@
+/* The pair of connections behind a session: finding the broker, logging in, noticing that it has
+ * gone quiet, and coming back with back-off. */
+#ifndef BROKER_UPLINK_H
+#define BROKER_UPLINK_H
+
+#include "broker/transport.h"
+#include "broker/url.h"
+
+enum { EXCHANGES, INBOX, LINES };
+
+typedef struct {
+  transport *transport;
+  int greetings;          /* replies still due from logging in */
+  uint64_t waiting_since; /* for a reply; 0 if none is due */
+} line;
+
+typedef struct {
+  broker_url url;
+  connector connector;
+  const char *script;
+  char digest[41]; /* of the script, as the broker names it */
+  uint64_t longest_wait;
+
+  line lines[LINES];
+  uv_getaddrinfo_t *lookup;
+  struct addrinfo *addresses, *address;
+  uv_timer_t retry;
+  unsigned failures;
+
+  bool has_failed, is_refusal; /* the first is for the session to reset */
+  ol_error trouble;
+} uplink;
+
+/* Needs `script`, `longest_wait` and the connector's `loop`, `wake` and `context`. uplink_free
+ * follows either way. */
+int uplink_prepare(uplink *self, const char *url, ol_error *error);
+void uplink_start(uplink *self);
+/* Closes all but the `retry` timer. */
+void uplink_free(uplink *self);
+
+static inline bool uplink_is_ready(const uplink *self) {
+  return self->lines[EXCHANGES].transport && !self->lines[EXCHANGES].greetings &&
+         !self->lines[INBOX].greetings;
+}
+
+/* The next reply to a command of the session's, to free; or NULL. An error ends the connections. */
+reply *uplink_next(uplink *self, int which);
+/* Sends what was added to the line's connection, and expects a reply. */
+void uplink_send(uplink *self, int which);
+/* Ends the connections if a reply is due on this line and nothing has moved for `patience`. */
+void uplink_check(uplink *self, int which, uint64_t patience);
+
+/* Ends the connections, says why after "the broker at HOST:PORT ", and tries again later. */
+__attribute__((format(printf, 3, 4))) void uplink_fail(uplink *self, bool is_refusal,
+                                                       const char *format, ...);
+/* Replaces the connections at once. */
+void uplink_renew(uplink *self);
+
+#endif

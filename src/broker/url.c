@@ -1,0 +1,90 @@
+#include "broker/url.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "util/error.h"
+
+#define DIGITS "0123456789"
+#define HOST_LETTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-_"
+#define BLANKS " \t\r\n"
+
+static const char *read_scheme(broker_url *url, const char *text) {
+  static const char *const schemes[] = {"redis://", "rediss://", "valkey://", "valkeys://"};
+  for (size_t i = 0; i < sizeof schemes / sizeof schemes[0]; i++) {
+    url->tls = i % 2;
+    if (strncasecmp(text, schemes[i], strlen(schemes[i])) == 0) return text + strlen(schemes[i]);
+  }
+  return NULL;
+}
+
+static bool decode(char *to, size_t room, const char *from, const char *end) {
+  size_t size = 0;
+  for (; from < end && size + 1 < room; size++) {
+    if (*from != '%') {
+      to[size] = *from++;
+      continue;
+    }
+    if (end - from < 3 || !isxdigit((unsigned char)from[1]) || !isxdigit((unsigned char)from[2]))
+      return false;
+    to[size] = (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16);
+    if (!to[size]) return false;
+    from += 3;
+  }
+  to[size] = '\0';
+  return from == end;
+}
+
+/* Like redis-cli, this takes a lone word for the password. */
+static bool read_credentials(broker_url *url, const char *text, const char *end) {
+  const char *colon = memchr(text, ':', (size_t)(end - text));
+  return (!colon || decode(url->user, sizeof url->user, text, colon)) &&
+         decode(url->password, sizeof url->password, colon ? colon + 1 : text, end);
+}
+
+/* Copies the run of `letters` that `*text` starts with, and moves past it. */
+static bool take(char *to, size_t room, const char **text, const char *letters) {
+  size_t size = strspn(*text, letters);
+  if (size == 0 || size >= room) return false;
+  memcpy(to, *text, size);
+  to[size] = '\0';
+  *text += size;
+  return true;
+}
+
+static bool skip(const char **text, char letter) { return **text == letter && ++*text; }
+
+/* Gives what is wrong, or NULL. */
+static const char *read_place(broker_url *url, const char *text) {
+  bool bracketed = skip(&text, '[');
+  if (!take(url->host, sizeof url->host, &text, bracketed ? HOST_LETTERS ":%" : HOST_LETTERS) ||
+      (bracketed && !skip(&text, ']')))
+    return "has no valid host";
+  bool has_port = !skip(&text, ':') || take(url->port, sizeof url->port, &text, DIGITS);
+  long port = strtol(url->port, NULL, 10);
+  if (!has_port || port < 1 || port > UINT16_MAX) return "has no valid port";
+  if (skip(&text, '/')) take(url->database, sizeof url->database, &text, DIGITS);
+  if (text[strspn(text, BLANKS)]) return "has something else than a database number after its host";
+  snprintf(url->address, sizeof url->address, bracketed ? "[%s]:%s" : "%s:%s", url->host,
+           url->port);
+  return NULL;
+}
+
+int broker_url_parse(broker_url *url, const char *text, ol_error *error) {
+  *url = (broker_url){.port = "6379", .database = "0"};
+  text = read_scheme(url, text + strspn(text, BLANKS));
+  /* The last one, so that a password may hold @, / and # unescaped. */
+  const char *at = text ? strrchr(text, '@') : NULL;
+  const char *fault = "does not start with redis:// or rediss://";
+  if (at && !read_credentials(url, text, at))
+    fault = "has a user or password that is too long or holds a stray % (write it as %25)";
+  else if (text)
+    fault = read_place(url, at ? at + 1 : text);
+  if (!fault) return 0;
+  return error_set(error, OL_EINVAL,
+                   "the broker's URL %s; its form is redis://USER:PASSWORD@HOST:PORT/DATABASE",
+                   fault);
+}

@@ -1,0 +1,18 @@
+#ifndef BROKER_URL_H
+#define BROKER_URL_H
+
+#include <offloop.h>
+
+typedef struct {
+  bool tls;
+  char user[256], password[2048]; /* decoded; "" if there is none */
+  char host[256], port[6];
+  char database[10];
+  char address[272]; /* host and port, for messages */
+} broker_url;
+
+/* Returns 0 or OL_EINVAL. A message never quotes the URL, since any part of one that is malformed
+ * may be the password. */
+int broker_url_parse(broker_url *url, const char *text, ol_error *error);
+
+#endif
