@@ -328,7 +328,16 @@ static void use_link(session *self, bool wants_mail) {
   look_if_late(self);
   self->answer = uplink_next(link, EXCHANGES);
   self->answer_is_told = false;
-  if (!self->mail && (self->mail = uplink_next(link, INBOX))) open_mail(self);
+  /* Further mail stays in the socket until the last is read, but logging in must go on. */
+  bool reads_inbox =
+      !self->mail || link->lines[INBOX].greetings || !link->lines[INBOX].waiting_since;
+  reply *mail = reads_inbox ? uplink_next(link, INBOX) : NULL;
+  if (mail && !self->mail) {
+    self->mail = mail;
+    open_mail(self);
+  } else {
+    drop_reply(self, &mail);
+  }
   if (self->has_ticked) {
     self->has_ticked = false;
     uplink_check(link, EXCHANGES, self->patience);
