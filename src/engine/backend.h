@@ -103,7 +103,8 @@ void pool_pass_note(ol_pool *pool, ol_worker_id worker, unsigned format, ol_byte
 void run_lost(ol_pool *pool, run *run, const outcome *failure);
 /* A worker gave a marked run back unrun. */
 void run_returned(ol_pool *pool, run *run);
-void pool_declare(ol_pool *pool, uint64_t generation, const char *name,
+/* False without memory. */
+bool pool_declare(ol_pool *pool, uint64_t generation, const char *name,
                   const task_declaration *declaration);
 /* Every task of this generation is declared, and from now on it is the one in use. */
 void pool_loaded(ol_pool *pool, uint64_t generation);

@@ -35,19 +35,21 @@ int ol_pool_reload(ol_pool *pool, ol_result_fn on_reloaded, void *context) {
   return 0;
 }
 
-void pool_declare(ol_pool *pool, uint64_t generation, const char *name,
+bool pool_declare(ol_pool *pool, uint64_t generation, const char *name,
                   const task_declaration *declaration) {
+  if (generation < pool->generation) return true;
   task *task;
-  if (generation < pool->generation || task_intern(pool, name, &task) != 0) return;
-  if (generation > pool->generation) {
-    if (generation < task->next_generation) return;
-    task->next_generation = generation;
-    task->next_declaration = *declaration;
-  } else if (!task->declared) {
+  int status = task_intern(pool, name, &task);
+  if (status) return status != OL_ENOMEM;
+  if (generation == pool->generation && !task->declared) {
     task->declared = true;
     task->declaration = *declaration;
     admission_stir(pool, task);
+  } else if (generation > pool->generation && generation >= task->next_generation) {
+    task->next_generation = generation;
+    task->next_declaration = *declaration;
   }
+  return true;
 }
 
 static void switch_generation(ol_pool *pool, uint64_t generation) {
@@ -58,7 +60,7 @@ static void switch_generation(ol_pool *pool, uint64_t generation) {
     task->declared = task->next_generation == generation;
     task->declaration = task->declared ? task->next_declaration : (task_declaration){0};
   }
-  ol_pool_clear_cache(pool);
+  sharing_clear(pool);
   decide_all(pool, &pool->awaiting_reload, NULL);
 }
 

@@ -12,7 +12,7 @@ backend *pool_backend(const ol_pool *pool) { return pool->door.backend; }
 void pool_free(ol_pool *pool) {
   for (size_t i = 0; i < 2; i++)
     if (pool->on_closed[i].function) pool->on_closed[i].function(pool->on_closed[i].context);
-  ol_pool_clear_cache(pool);
+  sharing_clear(pool);
   for (size_t i = 0; i < pool->task_count; i++) task_free(pool->tasks[i]);
   table_free(&pool->tasks_by_name);
   table_free(&pool->calls);

@@ -81,7 +81,14 @@ void sharing_close(ol_pool *pool, engine_run *run, kept_outcome *result) {
   list_append(&pool->cached, &self->link);
 }
 
-void ol_pool_clear_cache(ol_pool *pool) {
+void sharing_clear(ol_pool *pool) {
   list_move_all(&pool->cached, &pool->flights);
   LIST_EACH (link, &pool->cached) remove_entry(pool, CONTAINER_OF(link, entry, link));
+}
+
+void ol_pool_clear_cache(ol_pool *pool) {
+  sharing_clear(pool);
+  backend *backend = pool->door.backend;
+  if (pool->state < POOL_STOPPING && backend->clear_cache) backend->clear_cache(backend);
+  loop_update(pool);
 }

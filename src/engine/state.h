@@ -234,6 +234,8 @@ entry *sharing_find(ol_pool *pool, const share_key *key, bool cached_too, uint64
 bool sharing_open(ol_pool *pool, engine_run *run, const share_key *key, uint64_t hash);
 /* Nothing joins the run from here on. A `result` goes into the cache under the run's key. */
 void sharing_close(ol_pool *pool, engine_run *run, kept_outcome *result);
+/* Forgets every entry that the owner has. */
+void sharing_clear(ol_pool *pool);
 
 /* stats.c */
 

@@ -124,7 +124,7 @@ static void tell(host_launcher *self, const char *order, const launch *launch) {
 static int start(launcher *base, launch *launch, ol_error *error) {
   host_launcher *self = (host_launcher *)base;
   int status = self->socket ? 0 : start_host(self, launch, error);
-  if (status) return status;
+  if (!self->socket) return status;
   guest *added = malloc(sizeof *added);
   if (!added) return error_from_errno(error, "start a worker");
   added->launch = launch;

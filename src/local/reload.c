@@ -49,15 +49,15 @@ static uint64_t count_candidates(local *self, member_phase phase) {
   return count;
 }
 
-void reload_adjust(local *self) {
-  if (!self->candidate) return;
+bool reload_adjust(local *self) {
+  if (!self->candidate) return true;
   uint64_t ready = count_candidates(self, MEMBER_READY);
   uint64_t starting = count_candidates(self, MEMBER_STARTING);
   if (ready > 0 && starting == 0) {
     switch_over(self);
-    return;
+    return true;
   }
-  /* Without a free seat, the exit of an old worker brings us back. */
   uint64_t wanted = self->target > 0 ? self->target : 1;
-  while (ready == 0 && starting++ < wanted && member_launch(self, self->candidate)) continue;
+  while (ready == 0 && starting < wanted && member_launch(self, self->candidate)) starting++;
+  return starting > 0;
 }

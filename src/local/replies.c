@@ -117,10 +117,10 @@ static bool handle(local *self, member *sender, const message *message) {
     run_returned(self->pool, run);
     return true;
   case MESSAGE_DECLARE:
-    pool_declare(self->pool, sender->launch.generation, given.output.data,
-                 &(task_declaration){message->format & (OL_COALESCE | OL_CACHE), message->status,
-                                     message->timeout, message->concurrency});
-    return true;
+    return pool_declare(self->pool, sender->launch.generation, given.output.data,
+                        &(task_declaration){message->format & (OL_COALESCE | OL_CACHE),
+                                            message->status, message->timeout,
+                                            message->concurrency});
   case MESSAGE_READY:
     supervisor_on_ready(self, sender);
     return true;

@@ -195,7 +195,8 @@ void failures_fail_queue(local *self);
 /* reload.c */
 
 void reload_begin(backend *base, uint64_t generation);
-void reload_adjust(local *self);
+/* Starts or promotes the new workers. False if it is stuck for lack of a seat or memory. */
+bool reload_adjust(local *self);
 void reload_abort(local *self);
 
 /* backend.c */

@@ -54,8 +54,10 @@ static uint64_t grow(local *self) {
 void supervisor_adjust(local *self) {
   if (self->closing || self->adjusting) return;
   self->adjusting = true;
-  reload_adjust(self);
-  timer_start(self->pool, &self->retry, grow(self), on_retry);
+  uint64_t for_reload = reload_adjust(self) ? NEVER : os_now() + RETRY_WITHOUT_SEAT;
+  uint64_t for_growth = grow(self);
+  timer_start(self->pool, &self->retry, for_reload < for_growth ? for_reload : for_growth,
+              on_retry);
   self->adjusting = false;
 }
 
@@ -70,6 +72,7 @@ void supervisor_on_loaded(local *self) {
 
 void supervisor_on_ready(local *self, member *member) {
   if (member->was_ready) return;
+  if (member->is_garbled) member_dismiss(member);
   member->was_ready = true;
   member->last_active = os_now();
   if (member->phase == MEMBER_STARTING) member_set_phase(member, MEMBER_READY);
