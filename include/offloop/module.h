@@ -31,10 +31,10 @@ enum { OL_NONE = -1, OL_UNLIMITED = -2 };
 
 /* Every status is zero or one of these. */
 enum {
-  OL_EINPUT = -1,      /* the task rejected its input */
+  OL_ETASK = -1,       /* the task failed */
   OL_ENOTASK = -2,     /* the module has no such task */
   OL_ETOOBIG = -3,     /* an input or output is past a limit of size */
-  OL_ETASK = -4,       /* the task failed */
+  OL_EINPUT = -4,      /* the task rejected its input */
   OL_EMODULE = -5,     /* the module did not load */
   OL_EWORKERDIED = -6, /* the worker that held the call is gone */
   OL_EQUEUEFULL = -7,  /* a limit on waiting calls is reached */

@@ -2,10 +2,10 @@
 'use strict';
 
 const Status = Object.freeze({
-  INPUT: -1,
+  TASK: -1,
   NO_TASK: -2,
   TOO_BIG: -3,
-  TASK: -4,
+  INPUT: -4,
   MODULE: -5,
   WORKER_DIED: -6,
   QUEUE_FULL: -7,
