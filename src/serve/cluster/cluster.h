@@ -1,0 +1,20 @@
+/* --cluster. The primary hosts the one pool and reads no request. Each front is this program again,
+ * with the same arguments; it accepts from the primary's listener and passes calls over a link. */
+#ifndef SERVE_CLUSTER_CLUSTER_H
+#define SERVE_CLUSTER_CLUSTER_H
+
+#include "os/os.h"
+#include "serve/http/listener.h"
+#include "serve/serve.h"
+
+/* Marks a process as a front, and holds its index. */
+#define FRONT_VARIABLE "OFFLOOP_FRONT"
+
+/* The descriptors that a front inherits. */
+enum { FRONT_LISTENER = OS_FIRST_PASSED_FD, FRONT_LINK, FRONT_TRAFFIC, FRONT_LIFELINE };
+
+/* Both return the exit status. */
+int primary_run(const serve_config *config, const listener *socket);
+int front_run(const serve_config *config, size_t index);
+
+#endif

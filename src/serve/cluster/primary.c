@@ -1,0 +1,197 @@
+/* Starts the fronts, replaces those that die, and waits for them at the end. */
+#include "serve/cluster/cluster.h"
+#include "serve/cluster/relay.h"
+#include "serve/text/log.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* For a front that died before it was ready. Others are replaced at once. */
+enum { RETRY_MS = 250 };
+
+typedef struct {
+  struct primary *primary;
+  relay relay; /* its link is NULL while there is no process */
+  pid_t pid;
+  int lifeline;
+  bool ready;
+} front_process;
+
+typedef struct primary {
+  host_door door;
+  host *host;
+  const serve_config *config;
+  const listener *socket;
+  front_process *fronts;
+  size_t count, alive;
+  int traffic_memory;
+  http_traffic *traffic;
+  uv_timer_t starter;
+  bool announced, closing;
+} primary;
+
+static size_t index_of(const front_process *front) {
+  return (size_t)(front - front->primary->fronts);
+}
+
+static void send_tasks(front_process *front) {
+  buffer names = {0};
+  front->relay.service->list_tasks(front->relay.service, &names);
+  link_send(front->relay.link, &(frame){.type = FRAME_TASKS, .payload = {names.data, names.size}});
+  link_flush(front->relay.link);
+  buffer_free(&names);
+}
+
+static void announce_if_ready(primary *self) {
+  for (size_t i = 0; i < self->count; i++)
+    if (!self->fronts[i].ready) return;
+  if (!self->announced && !self->closing) listener_announce(self->socket);
+  self->announced = true;
+}
+
+static void on_frame(const frame *frame, void *context) {
+  front_process *front = context;
+  if (frame->type != FRAME_READY) return relay_handle(&front->relay, frame);
+  front->ready = true;
+  announce_if_ready(front->primary);
+}
+
+static void on_drained(void *context) { relay_link_drained(&((front_process *)context)->relay); }
+
+static void close_if_done(primary *self) {
+  if (self->alive > 0) return;
+  uv_close((uv_handle_t *)&self->starter, NULL);
+  host_door_closed(self->host);
+}
+
+static void start_missing_fronts(uv_timer_t *starter);
+
+static void try_again(primary *self, uint64_t delay) {
+  if (self->announced)
+    uv_timer_start(&self->starter, start_missing_fronts, delay, 0);
+  else
+    host_stop(self->host, EXIT_FAILURE);
+}
+
+static void end_process(front_process *front, char *how, size_t size) {
+  os_kill_group(front->pid);
+  os_reap(front->pid, how, size);
+  close(front->lifeline);
+}
+
+static void on_lost(void *context) {
+  front_process *front = context;
+  primary *self = front->primary;
+  char how[64];
+  end_process(front, how, sizeof how);
+  relay_free(&front->relay);
+  self->traffic[index_of(front)].accepting = false;
+  self->traffic[index_of(front)].connections = 0;
+  self->alive--;
+  if (self->closing) return close_if_done(self);
+  log_line("front %zu (process %d) %s", index_of(front) + 1, (int)front->pid, how);
+  self->host->view.front_restarts++;
+  try_again(self, front->ready ? 0 : RETRY_MS);
+}
+
+static int spawn_front(front_process *front, int link, int lifeline) {
+  const primary *self = front->primary;
+  size_t variables = 0;
+  while (environ[variables]) variables++;
+  char **environment = calloc(variables + 2, sizeof *environment);
+  if (!environment) return -1;
+  char mark[sizeof FRONT_VARIABLE + 24];
+  snprintf(mark, sizeof mark, FRONT_VARIABLE "=%zu", index_of(front));
+  environment[0] = mark;
+  memcpy(environment + 1, environ, variables * sizeof *environment);
+  /* The same code, even if an upgrade has replaced the file. */
+  char **argv = self->config->argv, *name = argv[0];
+  argv[0] = OS_OWN_PROGRAM;
+  const int fds[] = {self->socket->fd, link, self->traffic_memory, lifeline};
+  int status = os_spawn(&front->pid, argv, environment, fds, sizeof fds / sizeof *fds);
+  argv[0] = name;
+  free(environment);
+  return status;
+}
+
+static bool start_front(front_process *front) {
+  static const link_events events = {on_frame, on_drained, on_lost};
+  host *owner = front->primary->host;
+  int link[2] = {-1, -1}, lifeline[2] = {-1, -1};
+  bool spawned = relay_init(&front->relay, &owner->service) && os_lifeline_create(link) == 0 &&
+                 os_lifeline_create(lifeline) == 0 && spawn_front(front, link[1], lifeline[1]) == 0;
+  int cause = errno;
+  front->ready = false;
+  front->lifeline = lifeline[0];
+  const int unused[] = {link[1], lifeline[1], spawned ? -1 : link[0], spawned ? -1 : lifeline[0]};
+  for (size_t i = 0; i < sizeof unused / sizeof *unused; i++)
+    if (unused[i] >= 0) close(unused[i]);
+  if (spawned && (front->relay.link = link_open(&owner->loop, link[0], &events, front))) {
+    front->primary->alive++;
+    send_tasks(front);
+    return true;
+  }
+  char how[64];
+  if (spawned) end_process(front, how, sizeof how);
+  relay_free(&front->relay);
+  log_line("cannot start a front: %s", strerror(spawned ? ENOMEM : cause));
+  return false;
+}
+
+static void start_missing_fronts(uv_timer_t *starter) {
+  primary *self = starter->data;
+  for (size_t i = 0; i < self->count; i++)
+    if (!self->fronts[i].relay.link && !start_front(&self->fronts[i]))
+      return try_again(self, RETRY_MS);
+}
+
+static bool open_door(host_door *door, host *owner) {
+  primary *self = CONTAINER_OF(door, primary, door);
+  self->host = owner;
+  owner->view.traffic = self->traffic;
+  owner->view.server_count = self->count;
+  uv_timer_init(&owner->loop, &self->starter);
+  self->starter.data = self;
+  uv_timer_start(&self->starter, start_missing_fronts, 0, 0);
+  return true;
+}
+
+static void on_reloaded(host_door *door) {
+  primary *self = CONTAINER_OF(door, primary, door);
+  for (size_t i = 0; i < self->count; i++)
+    if (self->fronts[i].relay.link) send_tasks(&self->fronts[i]);
+}
+
+static void close_door(host_door *door) {
+  primary *self = CONTAINER_OF(door, primary, door);
+  self->closing = true;
+  uv_timer_stop(&self->starter);
+  close(self->socket->fd);
+  for (size_t i = 0; i < self->count; i++)
+    if (self->fronts[i].relay.link) kill(self->fronts[i].pid, SIGTERM);
+  close_if_done(self);
+}
+
+int primary_run(const serve_config *config, const listener *socket) {
+  primary self = {.door = {open_door, on_reloaded, close_door},
+                  .config = config,
+                  .socket = socket,
+                  .count = (size_t)config->fronts};
+  size_t traffic_size = self.count * sizeof *self.traffic;
+  int status = EXIT_FAILURE;
+  self.fronts = calloc(self.count, sizeof *self.fronts);
+  self.traffic_memory = os_memory_create(traffic_size);
+  if (self.fronts && self.traffic_memory >= 0 &&
+      (self.traffic = os_memory_map(self.traffic_memory, 0, traffic_size, true))) {
+    for (size_t i = 0; i < self.count; i++) self.fronts[i].primary = &self;
+    status = host_run(&config->pool, &self.door);
+    os_memory_unmap(self.traffic, traffic_size);
+  } else {
+    log_line("cannot start the cluster: %s", strerror(errno));
+  }
+  if (self.traffic_memory >= 0) close(self.traffic_memory);
+  free(self.fronts);
+  return status;
+}

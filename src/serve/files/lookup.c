@@ -1,0 +1,43 @@
+/* The file is opened first, and the kernel then says where it really lies. No link can be switched
+ * between the check and the use. */
+#include "serve/files/lookup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool path_is_hidden(const char *path) { return path[0] == '.' || strstr(path, "/."); }
+
+static bool is_visible_in(const char *folder, const char *real_path) {
+  size_t size = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+  return strncmp(real_path, folder, size) == 0 && (real_path[size] == '/' || !real_path[size]) &&
+         !strstr(real_path + size, "/.");
+}
+
+static bool lies_in(const char *folder, int fd) {
+  char link[32], real_path[PATH_MAX], real_folder[PATH_MAX];
+  snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+  ssize_t size = readlink(link, real_path, sizeof real_path);
+  if (size < 0 || size == sizeof real_path) return false;
+  real_path[size] = '\0';
+  /* The folder may itself be a link, which a deploy moves on. */
+  return is_visible_in(folder, real_path) ||
+         (realpath(folder, real_folder) && is_visible_in(real_folder, real_path));
+}
+
+int lookup_file(const char *folder, const char *path, struct stat *file) {
+  char whole[PATH_MAX];
+  if (snprintf(whole, sizeof whole, "%s/%s", folder, path) >= (int)sizeof whole) return -ENOENT;
+  /* Without O_NONBLOCK, a named pipe would hold the thread. */
+  int fd = open(whole, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0) return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : -ENOENT;
+  bool is_inside = lies_in(folder, fd) && fstat(fd, file) == 0;
+  if (is_inside && S_ISREG(file->st_mode)) return fd;
+  bool has_index = is_inside && S_ISDIR(file->st_mode) && faccessat(fd, "index.html", F_OK, 0) == 0;
+  close(fd);
+  return has_index ? -EISDIR : -ENOENT;
+}

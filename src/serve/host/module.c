@@ -1,0 +1,44 @@
+#include "serve/host/module.h"
+
+#include <string.h>
+
+static int64_t or_none(int64_t value) { return value ? value : OL_NONE; }
+static int64_t or_unlimited(int64_t value) { return value ? value : OL_UNLIMITED; }
+
+ol_pool_options pool_config_options(const pool_config *config) {
+  int64_t workers = config->workers ? config->workers : ol_available_cpus();
+  if (!config->workers && workers < config->min_workers) workers = config->min_workers;
+  return (ol_pool_options){
+      .module = config->module,
+      .mode = (ol_mode)config->mode,
+      .workers = workers,
+      .min_workers = config->min_workers < 0 ? workers : or_none(config->min_workers),
+      .max_tasks_per_worker = or_unlimited(config->max_tasks_per_worker),
+      .nice = config->nice,
+      .max_queue = or_none(config->max_queue),
+      .timeout = or_unlimited(config->timeout),
+      .retries = config->retries,
+      .cache_size = or_none(config->cache_size),
+      .cache_ttl = or_unlimited(config->cache_ttl),
+      .slice_us = config->slice_us,
+      .copy_module = true,
+  };
+}
+
+const char *pool_config_mode_name(const pool_config *config) {
+  return config->mode == OL_THREAD ? "thread" : config->mode == OL_PROCESS ? "process" : "loop";
+}
+
+bool module_is_script(const char *path) {
+  static const char *const endings[] = {".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"};
+  const char *ending = strrchr(path, '.');
+  for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++)
+    if (strcmp(ending, endings[i]) == 0) return true;
+  return false;
+}
+
+int module_create_pool(ol_pool **pool, uv_loop_t *loop, const pool_config *config,
+                       const ol_pool_options *options) {
+  (void)config;
+  return ol_pool_create(pool, loop, options);
+}

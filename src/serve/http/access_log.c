@@ -1,0 +1,51 @@
+/* One line of JSON for each request, on standard output. The query is left out, since it holds the
+ * task's input. Lines leave in writes that a pipe keeps whole, so fronts do not mix theirs. */
+#include "os/os.h"
+#include "serve/http/state.h"
+#include "serve/text/escape.h"
+#include "serve/text/log.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+/* What nginx logs, and so what log tools know, for a client that left before its reply. */
+enum { CLIENT_LEFT = 499 };
+
+static void add_time(buffer *out) {
+  struct timespec now;
+  struct tm parts;
+  char text[32] = "";
+  clock_gettime(CLOCK_REALTIME, &now);
+  if (gmtime_r(&now.tv_sec, &parts)) (void)strftime(text, sizeof text, "%FT%T", &parts);
+  buffer_print(out, "\"%s.%03ldZ\"", text, now.tv_nsec / (long)MILLISECOND);
+}
+
+static void write_front(buffer *log, size_t size) {
+  log_write(STDOUT_FILENO, log->data, size);
+  buffer_drop(log, size);
+  log->failed = false;
+}
+
+void access_log_flush(http_server *server) { write_front(&server->log, server->log.size); }
+
+void access_log_add(const http_exchange *exchange) {
+  const http_request *request = &exchange->request;
+  http_server *server = exchange->connection->server;
+  buffer *out = &server->log;
+  size_t earlier = out->size;
+  char client[INET6_ADDRSTRLEN] = "";
+  uv_ip_name(&exchange->connection->peer.any, client, sizeof client);
+  uint64_t microseconds = (os_now() - exchange->started_ns) / MICROSECOND;
+
+  buffer_add_text(out, "{\"time\":");
+  add_time(out);
+  buffer_print(out, ",\"client\":\"%s\",\"method\":\"%s\",\"path\":", client,
+               request->method_name ? request->method_name : "");
+  add_json_string(out, request->path ? request->path : "");
+  buffer_print(out, ",\"status\":%d,\"bytes\":%" PRIu64 ",\"ms\":%" PRIu64 ".%03" PRIu64 "}\n",
+               exchange->status ? exchange->status : CLIENT_LEFT, exchange->sent,
+               microseconds / 1000, microseconds % 1000);
+  if (out->size > PIPE_BUF) write_front(out, earlier);
+  server_flush_soon(server);
+}

@@ -1,0 +1,218 @@
+/* A connection's life: it reads, runs one exchange after another, and closes.
+ *
+ * The end of a client's input may mean that it has left, or only that it has no more to ask. To
+ * learn which, a connection sends the first byte of the reply early, which is always the H of
+ * "HTTP". A client that has left answers with a reset. */
+#include "serve/http/state.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_UNREAD = 64 << 10, HANG_UP_MS = 2000, SLOWEST_BYTES_PER_MS = 1 };
+
+static void on_event(uv_poll_t *poll, int status, int events);
+
+static bool is_reading(const http_exchange *exchange) { return exchange->phase <= READING_BODY; }
+
+static connection_wait wait_of(const connection *self) {
+  if (self->unsent.size) return WAIT_READER;
+  if (self->ending) return WAIT_HANG_UP;
+  if (!self->exchange) return self->used ? WAIT_NEXT_REQUEST : WAIT_FIRST_REQUEST;
+  if (!is_reading(self->exchange)) return WAIT_NOTHING;
+  return self->exchange->phase == READING_HEAD ? WAIT_HEAD : WAIT_BODY;
+}
+
+static uint64_t deadline_of(const http_server *server, connection_wait wait) {
+  const http_limits *limits = &server->options.limits;
+  const int64_t patience[] = {[WAIT_NOTHING] = 0,
+                              [WAIT_FIRST_REQUEST] = limits->header_timeout,
+                              [WAIT_NEXT_REQUEST] = limits->keep_alive,
+                              [WAIT_HEAD] = limits->header_timeout,
+                              [WAIT_BODY] = limits->stall_timeout,
+                              [WAIT_READER] = limits->stall_timeout,
+                              [WAIT_HANG_UP] = HANG_UP_MS};
+  return patience[wait] ? server->clock + (uint64_t)patience[wait] : UINT64_MAX;
+}
+
+static int events_of(const connection *self) {
+  int events = self->unsent.size || self->broken ? UV_WRITABLE : 0;
+  if (!self->input_ended && self->unread.size < MOST_UNREAD) return events | UV_READABLE;
+  if (!self->peer_done) return events | UV_DISCONNECT;
+  /* libuv reports a reset only while some event is asked for. */
+  return events ? events : UV_PRIORITIZED;
+}
+
+void connection_watch(connection *self) {
+  http_server *server = self->server;
+  connection_wait wait = wait_of(self);
+  if (wait != self->wait) {
+    self->wait = wait;
+    self->since = server->clock;
+    self->deadline = deadline_of(server, wait);
+    if (self->listed_idle || wait == WAIT_NEXT_REQUEST) {
+      self->listed_idle = wait == WAIT_NEXT_REQUEST;
+      list_remove(&self->link);
+      list_append(self->listed_idle ? &server->idle : &server->busy, &self->link);
+    }
+  }
+  int events = events_of(self);
+  if (events == self->events) return;
+  self->events = events;
+  uv_poll_start(&self->poll, events, on_event);
+}
+
+/* Bytes buy time, so a trickle cannot hold a connection for ever. */
+void connection_note_progress(connection *self, size_t bytes) {
+  uint64_t latest = deadline_of(self->server, self->wait);
+  uint64_t earned = bytes / SLOWEST_BYTES_PER_MS;
+  self->deadline = latest - self->deadline > earned ? self->deadline + earned : latest;
+}
+
+static void on_closed(uv_handle_t *handle) { free(CONTAINER_OF(handle, connection, poll)); }
+
+void connection_close(connection *self) {
+  if (self->exchange) exchange_free(self->exchange);
+  output_discard(self);
+  buffer_free(&self->unread);
+  uv_close((uv_handle_t *)&self->poll, on_closed);
+  close(self->fd);
+  server_remove_connection(self->server, self);
+}
+
+void connection_expire(connection *self) {
+  if (self->wait == WAIT_HEAD || self->wait == WAIT_BODY)
+    return http_error(self->exchange, 408, "the request came too slowly");
+  /* A reset frees what the kernel holds for a client that does not read. */
+  if (self->wait == WAIT_READER)
+    setsockopt(self->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+  connection_close(self);
+}
+
+static void retire_exchange(connection *self) {
+  http_exchange *exchange = self->exchange;
+  self->ending = !exchange->keep_alive;
+  self->more_input |= !exchange->complete || self->server->on_closed;
+  self->exchange = NULL;
+  self->wait = WAIT_NOTHING;
+  exchange_free(exchange);
+}
+
+/* Runs exchanges on the input until one has to wait. Returns how many bytes they took. */
+static size_t run_exchanges(connection *self, const char *data, size_t size) {
+  for (size_t used = 0;;) {
+    if (self->exchange && self->exchange->phase == FINISHED) retire_exchange(self);
+    if (self->ending || self->broken) return size;
+    if (used == size || self->unsent.size) return used;
+    if (self->exchange) {
+      if (!is_reading(self->exchange)) return used;
+      used += exchange_read(self->exchange, data + used, size - used);
+    } else if (data[used] == '\r' || data[used] == '\n') {
+      used++;
+    } else {
+      self->used = true;
+      self->exchange = exchange_create(self);
+      self->broken = !self->exchange;
+    }
+  }
+}
+
+static void probe_client(connection *self) {
+  if (!self->peer_done || self->probed || !self->exchange || self->exchange->phase != HANDLING)
+    return;
+  buffer_add_byte(output_batch(self), 'H');
+  self->probed = true;
+}
+
+static bool is_over(const connection *self) {
+  if (self->broken) return true;
+  if (self->unsent.size) return false;
+  if (self->exchange && !is_reading(self->exchange)) return false;
+  if (self->input_ended) return true;
+  /* Closing a socket with unread input would reset it, and could destroy the reply. */
+  if (self->ending) return !self->more_input;
+  return !self->exchange && self->used && self->server->on_closed;
+}
+
+static void advance_with(connection *self, const char *data, size_t size) {
+  self->advancing = true;
+  if (self->unread.size) {
+    buffer_add(&self->unread, data, size);
+    buffer_drop(&self->unread, run_exchanges(self, self->unread.data, self->unread.size));
+  } else {
+    size_t used = run_exchanges(self, data, size);
+    buffer_add(&self->unread, data + used, size - used);
+  }
+  self->broken |= self->unread.failed;
+  if (self->unread.size == 0 && self->unread.data) buffer_free(&self->unread);
+  probe_client(self);
+  output_flush(self->server);
+  self->advancing = false;
+
+  if (is_over(self)) return connection_close(self);
+  if (wait_of(self) == WAIT_HANG_UP && self->wait != WAIT_HANG_UP) shutdown(self->fd, SHUT_WR);
+  connection_watch(self);
+}
+
+void connection_advance(connection *self) {
+  if (!self->advancing) advance_with(self, "", 0);
+}
+
+static void note_peer_done(connection *self) {
+  /* A stream of unknown length may stay silent, and then nothing would show that the client left.
+   */
+  if (!self->peer_done && self->exchange && self->exchange->phase == SENDING &&
+      self->exchange->open_ended)
+    self->broken = true;
+  self->peer_done = true;
+}
+
+void connection_read(connection *self) {
+  http_server *server = self->server;
+  ssize_t size = recv(self->fd, server->input, sizeof server->input, 0);
+  if (size > 0) {
+    self->last_input = server->on_closed != NULL;
+    if (self->wait == WAIT_BODY) connection_note_progress(self, (size_t)size);
+    return advance_with(self, server->input, (size_t)size);
+  }
+  if (size == 0) {
+    self->input_ended = true;
+    note_peer_done(self);
+  } else if (errno != EAGAIN && errno != EINTR) {
+    self->broken = true;
+  }
+  connection_advance(self);
+}
+
+static void send_more(connection *self) {
+  output_send_unsent(self);
+  http_exchange *exchange = self->exchange;
+  if (self->unsent.size || self->broken || !exchange || exchange->phase != SENDING) return;
+  self->advancing = true;
+  if (exchange->watcher && exchange->watcher->on_ready)
+    exchange->watcher->on_ready(exchange->context);
+  self->advancing = false;
+}
+
+static void on_event(uv_poll_t *poll, int status, int events) {
+  connection *self = CONTAINER_OF(poll, connection, poll);
+  if (status < 0 || events == 0 || (events & UV_PRIORITIZED)) return connection_close(self);
+  if (events & UV_WRITABLE) send_more(self);
+  if (events & UV_READABLE) return connection_read(self);
+  if (events & UV_DISCONNECT) note_peer_done(self);
+  connection_advance(self);
+}
+
+void connection_open(http_server *server, int fd, const peer_address *peer) {
+  connection *self = calloc(1, sizeof *self);
+  if (!self || uv_poll_init(server->loop, &self->poll, fd) != 0) {
+    free(self);
+    close(fd);
+    return;
+  }
+  self->server = server;
+  self->fd = fd;
+  self->peer = *peer;
+  server_add_connection(server, self);
+  connection_watch(self);
+}

@@ -1,0 +1,128 @@
+/* An exchange's life, from the first byte of its request until it is handed over and freed. */
+#include "os/os.h"
+#include "serve/http/state.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+http_exchange *exchange_create(connection *owner) {
+  http_exchange *self = malloc(sizeof *self);
+  if (!self) return NULL;
+  *self = (http_exchange){.connection = owner};
+  llhttp_init(&self->parser, HTTP_REQUEST, &owner->server->parser_settings);
+  self->parser.data = self;
+  if (owner->server->options.access_log) self->started_ns = os_now();
+  return self;
+}
+
+static void free_body(http_exchange *self) {
+  self->connection->server->buffered -= self->body.size;
+  self->request.body = (ol_bytes){0};
+  buffer_free(&self->body);
+}
+
+void exchange_free(http_exchange *self) {
+  if (self->phase != FINISHED && self->watcher) self->watcher->on_gone(self->context);
+  if (self->connection->server->options.access_log) access_log_add(self);
+  free_body(self);
+  buffer_free(&self->text);
+  buffer_free(&self->reply_headers);
+  free(self);
+}
+
+const http_request *http_request_of(const http_exchange *exchange) { return &exchange->request; }
+
+uv_loop_t *http_loop_of(const http_exchange *exchange) {
+  return exchange->connection->server->loop;
+}
+
+void http_watch(http_exchange *exchange, const http_watcher *watcher, void *context) {
+  exchange->watcher = watcher;
+  exchange->context = context;
+}
+
+static http_method method_of(const llhttp_t *parser) {
+  switch (parser->method) {
+  case HTTP_GET:
+    return METHOD_GET;
+  case HTTP_HEAD:
+    return METHOD_HEAD;
+  case HTTP_POST:
+    return METHOD_POST;
+  case HTTP_OPTIONS:
+    return METHOD_OPTIONS;
+  default:
+    return METHOD_OTHER;
+  }
+}
+
+/* In a target such as http://host/path, the host stands in for the Host header. */
+static void split_target(http_request *request, char *target) {
+  char *end = target + strcspn(target, "?#");
+  if (*end == '?') {
+    request->query = end + 1;
+    end[strcspn(end, "#")] = '\0';
+  }
+  *end = '\0';
+  request->path = target;
+  char *host = target[0] == '/' ? NULL : strstr(target, "://");
+  if (!host) return;
+  host += strlen("://");
+  size_t size = strcspn(host, "/");
+  request->path = host[size] ? host + size : "/";
+  memmove(target, host, size);
+  target[size] = '\0';
+  request->headers[HEADER_HOST] = target;
+}
+
+static int read_head(http_exchange *self) {
+  http_request *request = &self->request;
+  const llhttp_t *parser = &self->parser;
+  request->method = method_of(parser);
+  request->method_name = llhttp_method_name(parser->method);
+  for (int header = 0; header < HEADER_COUNT; header++)
+    if (self->offsets[header]) request->headers[header] = self->text.data + self->offsets[header];
+  split_target(request, self->text.data);
+
+  const char *encoding = request->headers[HEADER_TRANSFER_ENCODING];
+  if (parser->http_major != 1) return parser_refuse(self, 400, "only HTTP/1.0 and 1.1 are spoken");
+  if (parser->http_minor > 0 && !request->headers[HEADER_HOST])
+    return parser_refuse(self, 400, "the Host header is missing");
+  if (request->path[0] != '/') return parser_refuse(self, 400, "the target is not a path");
+  if (encoding && (strcasecmp(encoding, "chunked") != 0 || parser->http_minor == 0 ||
+                   !(parser->flags & F_CHUNKED) || (parser->flags & F_CONTENT_LENGTH)))
+    return parser_refuse(self, 400,
+                         "Transfer-Encoding must be chunked, in HTTP/1.1, with no length");
+  if (parser->content_length > (uint64_t)self->connection->server->options.limits.max_body)
+    return parser_refuse(self, 413, "the request's body is larger than --max-body");
+  return 0;
+}
+
+static void invite_body(http_exchange *self) {
+  const char *expect = self->request.headers[HEADER_EXPECT];
+  if (expect && self->parser.http_minor > 0 && strcasecmp(expect, "100-continue") == 0)
+    buffer_add_text(output_batch(self->connection), "HTTP/1.1 100 Continue\r\n\r\n");
+}
+
+size_t exchange_read(http_exchange *self, const char *data, size_t size) {
+  const http_options *options = &self->connection->server->options;
+  bool in_head = self->phase == READING_HEAD;
+  size_t used = parser_feed(self, data, size);
+  bool head_ended = in_head && self->phase != READING_HEAD;
+  self->connection->more_input = used < size;
+  if (head_ended && !self->fault) read_head(self);
+  if (self->fault) {
+    self->complete = false;
+    http_error(self, self->fault_status, "%s", self->fault);
+    return size;
+  }
+  if (self->complete) {
+    self->phase = HANDLING;
+    self->request.body = (ol_bytes){self->body.data, self->body.size};
+    options->on_request(self, options->context);
+    free_body(self);
+  } else if (head_ended && options->on_body_announced(self, options->context)) {
+    invite_body(self);
+  }
+  return used;
+}

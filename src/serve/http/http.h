@@ -1,0 +1,112 @@
+/* An HTTP/1.1 server on libuv and llhttp. It knows nothing of tasks.
+ *
+ * A connection handles one exchange, a request with its reply, at a time. All connections share one
+ * buffer for reading and one for writing, so an idle connection owns no buffer and no timer. */
+#ifndef SERVE_HTTP_HTTP_H
+#define SERVE_HTTP_HTTP_H
+
+#include "serve/http/traffic.h"
+#include "serve/text/buffer.h"
+
+#include <offloop.h>
+#include <uv.h>
+
+#define HTTP_TEXT "text/plain; charset=utf-8"
+#define HTTP_UNKNOWN_LENGTH UINT64_MAX
+
+typedef struct http_server http_server;
+typedef struct http_exchange http_exchange;
+
+typedef enum { METHOD_GET, METHOD_HEAD, METHOD_POST, METHOD_OPTIONS, METHOD_OTHER } http_method;
+
+/* The request headers that are kept. Those before HEADER_ACCEPT may appear only once. */
+typedef enum {
+  HEADER_CUSTOM, /* named by `custom_header` */
+  HEADER_HOST,
+  HEADER_ORIGIN,
+  HEADER_SEC_FETCH_SITE,
+  HEADER_AUTHORIZATION,
+  HEADER_CONTENT_TYPE,
+  HEADER_TRANSFER_ENCODING,
+  HEADER_ACCEPT,
+  HEADER_EXPECT,
+  HEADER_REFERER,
+  HEADER_RANGE,
+  HEADER_IF_RANGE,
+  HEADER_IF_NONE_MATCH,
+  HEADER_IF_MODIFIED_SINCE,
+  HEADER_LAST_EVENT_ID,
+  HEADER_REQUEST_HEADERS,
+  HEADER_COUNT
+} http_header;
+
+/* Its strings last as long as the exchange. */
+typedef struct {
+  http_method method;
+  const char *method_name;
+  const char *path;                  /* as sent, from its first slash */
+  const char *query;                 /* after the "?", or NULL */
+  const char *headers[HEADER_COUNT]; /* NULL where absent */
+  ol_bytes body;                     /* valid during on_request */
+} http_request;
+
+/* Times are in milliseconds. Zero is no limit for them. */
+typedef struct {
+  int64_t max_header;
+  int64_t max_body;
+  int64_t max_buffered; /* request bodies and unsent replies of all connections together */
+  int64_t max_connections;
+  int64_t header_timeout;
+  int64_t stall_timeout;
+  int64_t keep_alive;
+} http_limits;
+
+typedef struct {
+  http_limits limits;
+  const char *custom_header;
+  bool access_log;
+  /* The servers that accept from this listener, and which of them this one is. */
+  http_traffic *traffic;
+  size_t server_count, server_index;
+
+  /* Sees a request before its body is read. It returns false after a reply that refuses it. */
+  bool (*on_body_announced)(http_exchange *exchange, void *context);
+  void (*on_request)(http_exchange *exchange, void *context);
+  void *context;
+} http_options;
+
+/* Starts to accept. The server takes `listener` over. NULL if memory ran out. */
+http_server *http_server_start(uv_loop_t *loop, int listener, const http_options *options);
+/* Stops accepting, finishes the requests that have begun, calls `on_closed` and frees itself. */
+void http_server_close(http_server *server, void (*on_closed)(void *context), void *context);
+
+const http_request *http_request_of(const http_exchange *exchange);
+uv_loop_t *http_loop_of(const http_exchange *exchange);
+
+/* A handler that replies after on_request has returned must watch the exchange. */
+typedef struct {
+  void (*on_gone)(void *context);  /* the client has left, and the exchange is no more */
+  void (*on_ready)(void *context); /* what http_send took has been sent; may be NULL */
+} http_watcher;
+void http_watch(http_exchange *exchange, const http_watcher *watcher, void *context);
+
+/* Adds to the reply. `value` holds no line break. */
+void http_add_header(http_exchange *exchange, const char *name, const char *value);
+
+/* Each of these ends the exchange. `type` may be NULL. An error is one line of plain text. */
+void http_reply(http_exchange *exchange, int status, const char *type, ol_bytes body);
+__attribute__((format(printf, 3, 4))) void http_error(http_exchange *exchange, int status,
+                                                      const char *format, ...);
+
+/* A reply in pieces. When http_send returns false it has taken the piece, and the next should wait
+ * for on_ready. After http_break nothing more is sent, and the connection is cut. http_end ends the
+ * exchange. */
+void http_begin(http_exchange *exchange, int status, const char *type, uint64_t length);
+bool http_send(http_exchange *exchange, ol_bytes piece);
+void http_break(http_exchange *exchange);
+void http_end(http_exchange *exchange);
+
+enum { HTTP_DATE_SIZE = 30 };
+void http_format_date(char text[HTTP_DATE_SIZE], time_t time);
+
+#endif

@@ -1,0 +1,81 @@
+/* Bytes on their way to a socket. Small ones gather in the server's batch and leave in one write.
+ * Large ones leave from where they lie. Only what the socket does not take is copied. */
+#include "serve/http/state.h"
+
+#include <errno.h>
+
+static size_t send_parts(connection *self, struct iovec *parts, size_t count) {
+  struct msghdr message = {.msg_iov = parts, .msg_iovlen = count};
+  ssize_t sent = count == 1 ? send(self->fd, parts->iov_base, parts->iov_len, MSG_NOSIGNAL)
+                            : sendmsg(self->fd, &message, MSG_NOSIGNAL);
+  if (sent >= 0) return (size_t)sent;
+  if (errno != EAGAIN && errno != EINTR) self->broken = true;
+  return 0;
+}
+
+static void keep_unsent(connection *self, const char *data, size_t size) {
+  if (self->broken) return;
+  buffer_add(&self->unsent, data, size);
+  if (self->unsent.failed)
+    self->broken = true;
+  else
+    self->server->buffered += size;
+}
+
+/* Sends the batch, then `tail`. */
+static void flush_with(http_server *server, ol_bytes tail) {
+  connection *self = server->writer;
+  buffer *batch = &server->batch;
+  struct iovec parts[] = {{batch->data, batch->size}, {(void *)tail.data, tail.size}};
+  size_t count = tail.size ? 2 : 1;
+  self->broken |= batch->failed;
+  size_t sent = self->unsent.size || self->broken ? 0 : send_parts(self, parts, count);
+  for (size_t i = 0; i < count; i++) {
+    size_t done = sent < parts[i].iov_len ? sent : parts[i].iov_len;
+    sent -= done;
+    if (done < parts[i].iov_len)
+      keep_unsent(self, (char *)parts[i].iov_base + done, parts[i].iov_len - done);
+  }
+  batch->size = 0;
+  batch->failed = false;
+  server->writer = NULL;
+  if (!self->advancing) connection_watch(self);
+}
+
+void output_flush(http_server *server) {
+  if (server->writer) flush_with(server, (ol_bytes){0});
+}
+
+buffer *output_batch(connection *self) {
+  http_server *server = self->server;
+  if (server->writer != self) output_flush(server);
+  server->writer = self;
+  return &server->batch;
+}
+
+void output_write(connection *self, ol_bytes bytes) {
+  buffer *batch = output_batch(self);
+  if (batch->size + bytes.size > BATCH_SIZE)
+    flush_with(self->server, bytes);
+  else
+    buffer_add(batch, bytes.data, bytes.size);
+}
+
+void output_send_unsent(connection *self) {
+  if (self->unsent.size == 0) return;
+  size_t sent = send_parts(self, &(struct iovec){self->unsent.data, self->unsent.size}, 1);
+  self->server->buffered -= sent;
+  connection_note_progress(self, sent);
+  buffer_drop(&self->unsent, sent);
+  if (self->unsent.size == 0) buffer_free(&self->unsent);
+}
+
+void output_discard(connection *self) {
+  http_server *server = self->server;
+  if (server->writer == self) {
+    server->writer = NULL;
+    server->batch.size = 0;
+  }
+  server->buffered -= self->unsent.size;
+  buffer_free(&self->unsent);
+}

@@ -1,0 +1,171 @@
+/* What the files of the HTTP layer share. */
+#ifndef SERVE_HTTP_STATE_H
+#define SERVE_HTTP_STATE_H
+
+#include "serve/http/http.h"
+#include "util/list.h"
+
+#include <llhttp.h>
+#include <netinet/in.h>
+
+enum { READ_SIZE = 256 << 10, BATCH_SIZE = 32 << 10 };
+
+struct http_server {
+  uv_loop_t *loop;
+  http_options options;
+  http_traffic *traffic;
+  llhttp_settings_t parser_settings;
+  ol_bytes custom_header;
+
+  int listener; /* -1 once closing */
+  uv_poll_t listener_poll;
+  uv_timer_t accept_timer;
+
+  list idle; /* connections between requests, the longest idle first */
+  list busy;
+  size_t connections;
+  size_t buffered;
+
+  /* `clock` counts the milliseconds of ticks. It stands still while the loop is blocked, so that no
+   * client is blamed for the server's own delay. */
+  uv_timer_t ticker;
+  uint64_t clock;
+  uint64_t last_tick_ns;
+
+  /* Bytes that `writer` has yet to send. They go out together, at the latest on `flusher`. */
+  buffer batch;
+  struct connection *writer;
+  uv_idle_t flusher;
+  buffer log;
+
+  time_t date_time;
+  char date[HTTP_DATE_SIZE];
+
+  void (*on_closed)(void *context); /* set while closing */
+  void *closed_context;
+  int open_handles;
+
+  char input[READ_SIZE];
+};
+
+/* What a connection waits for, which decides its deadline. */
+typedef enum {
+  WAIT_NOTHING,
+  WAIT_FIRST_REQUEST,
+  WAIT_NEXT_REQUEST,
+  WAIT_HEAD,
+  WAIT_BODY,
+  WAIT_READER,
+  WAIT_HANG_UP
+} connection_wait;
+
+typedef union {
+  struct sockaddr any;
+  struct sockaddr_in v4;
+  struct sockaddr_in6 v6;
+} peer_address;
+
+typedef struct connection {
+  uv_poll_t poll;
+  list link;
+  uint64_t since, deadline; /* of `wait`, on the server's clock */
+  http_server *server;
+  http_exchange *exchange;
+  buffer unread; /* pipelined input that waits its turn */
+  buffer unsent; /* output that the socket has not taken */
+  peer_address peer;
+  int fd;
+  int events;
+  connection_wait wait;
+  bool used;        /* it has had a request */
+  bool listed_idle; /* it is in the server's idle list */
+  bool advancing;   /* connection_advance is on the stack */
+  bool more_input;  /* bytes follow the current request */
+  bool last_input;  /* it has been read since the server began to close */
+  bool peer_done;   /* the client sends no more, though the socket may hold some still */
+  bool input_ended; /* and all of it has been read */
+  bool probed;      /* the first byte of the next reply is out */
+  bool ending;      /* it closes once its output is out */
+  bool broken;
+} connection;
+
+typedef enum { READING_HEAD, READING_BODY, HANDLING, SENDING, FINISHED } exchange_phase;
+typedef enum { LINE_START, LINE_MIDDLE, LINE_AFTER_CR, LINE_AFTER_CHUNK } line_position;
+
+struct http_exchange {
+  connection *connection;
+  exchange_phase phase;
+  http_request request;
+
+  llhttp_t parser;
+  buffer text;                    /* the target, then each kept header's value, with NULs */
+  uint32_t offsets[HEADER_COUNT]; /* of those values in `text`, or 0 */
+  size_t field_start;
+  bool keeps_value; /* of the header that is being read */
+  buffer body;
+  const char *checked; /* how far the input at hand has passed the check of line ends */
+  size_t framing_size; /* bytes other than the body's */
+  line_position line;
+  int fault_status;
+  const char *fault;
+  bool complete;
+  bool keep_alive;
+
+  const http_watcher *watcher;
+  void *context;
+  buffer reply_headers;
+  int status;
+  bool open_ended; /* the reply has no stated length */
+  bool chunked;
+  uint64_t sent;
+  uint64_t started_ns;
+};
+
+/* server.c */
+void server_add_connection(http_server *server, connection *added);
+void server_remove_connection(http_server *server, connection *removed);
+void server_flush_soon(http_server *server);
+/* Whether `size` more bytes may be held for a client. A lone body always fits. */
+bool server_can_buffer(const http_server *server, size_t size, size_t own);
+
+/* accept.c */
+void accept_start(http_server *server);
+void accept_remaining(http_server *server);
+
+/* connection.c */
+void connection_open(http_server *server, int fd, const peer_address *peer);
+void connection_read(connection *self);
+/* Does all that the connection's state allows. Call it after any change from outside. */
+void connection_advance(connection *self);
+/* Sets what the connection listens for, and its deadline. */
+void connection_watch(connection *self);
+void connection_note_progress(connection *self, size_t bytes);
+void connection_expire(connection *self);
+void connection_close(connection *self);
+
+/* output.c. A failure only marks the connection as broken. */
+/* The server's batch, made this connection's to append to. */
+buffer *output_batch(connection *self);
+void output_write(connection *self, ol_bytes bytes);
+void output_flush(http_server *server);
+void output_send_unsent(connection *self);
+void output_discard(connection *self);
+
+/* parser.c */
+void parser_set_up(http_server *server);
+/* Reads up to the end of the head or the request, and returns how many bytes it took. */
+size_t parser_feed(http_exchange *exchange, const char *data, size_t size);
+/* Sets the exchange's fault, unless it has one. Returns -1, which stops llhttp. */
+int parser_refuse(http_exchange *exchange, int status, const char *fault);
+
+/* exchange.c */
+http_exchange *exchange_create(connection *owner);
+/* Takes bytes of the request, and hands it over once it is whole. Returns how many it took. */
+size_t exchange_read(http_exchange *self, const char *data, size_t size);
+void exchange_free(http_exchange *self);
+
+/* access_log.c */
+void access_log_add(const http_exchange *exchange);
+void access_log_flush(http_server *server);
+
+#endif

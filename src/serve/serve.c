@@ -1,0 +1,93 @@
+#include "serve/serve.h"
+
+#include "serve/cluster/cluster.h"
+#include "serve/text/log.h"
+#include "util/list.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Without a cluster, the host runs the site itself. */
+typedef struct {
+  host_door door;
+  host *host;
+  site site;
+  const listener *socket;
+  http_traffic traffic;
+} own_site;
+
+static bool open_site(host_door *door, host *owner) {
+  own_site *self = CONTAINER_OF(door, own_site, door);
+  self->host = owner;
+  self->site.service = &owner->service;
+  owner->view.traffic = &self->traffic;
+  owner->view.server_count = 1;
+  if (!site_start(&self->site, &owner->loop, self->socket->fd, &self->traffic, 0, 1)) {
+    log_line("cannot start: out of memory");
+    return false;
+  }
+  listener_announce(self->socket);
+  return true;
+}
+
+static void close_site(host_door *door) {
+  own_site *self = CONTAINER_OF(door, own_site, door);
+  http_server_close(self->site.server, host_door_closed, self->host);
+}
+
+static bool is_folder(const char *path) {
+  struct stat folder;
+  if (stat(path, &folder) != 0) return false;
+  errno = ENOTDIR;
+  return S_ISDIR(folder.st_mode);
+}
+
+/* A link stays a link, so that a deploy may move it. */
+static bool make_absolute(const char *folder, char path[PATH_MAX]) {
+  if (folder[0] != '/' && !getcwd(path, PATH_MAX)) return false;
+  size_t base = folder[0] == '/' ? 0 : strlen(path);
+  while (strncmp(folder, "./", 2) == 0) folder += 1 + strspn(folder + 1, "/");
+  size_t size = strcmp(folder, ".") == 0 ? 0 : strlen(folder);
+  while (size > 1 && folder[size - 1] == '/') size--;
+  errno = ENAMETOOLONG;
+  return snprintf(path + base, PATH_MAX - base, "%s%.*s", base && size ? "/" : "", (int)size,
+                  folder) < (int)(PATH_MAX - base);
+}
+
+static int listen_and_serve(const serve_config *config) {
+  listener socket;
+  ol_error error;
+  if (listener_open(&socket, config->address, (int)config->port, &error) != 0) {
+    log_line("%s", error.message);
+    return EXIT_FAILED;
+  }
+  if (!socket.is_loopback && !config->site.token && !config->no_auth) {
+    log_line("--host %s lets other machines call tasks; set OFFLOOP_TOKEN, or pass --no-auth",
+             config->address);
+    close(socket.fd);
+    return EXIT_USAGE;
+  }
+  if (config->fronts > 0) return primary_run(config, &socket);
+  own_site door = {.door = {.open = open_site, .close = close_site},
+                   .site = {.config = &config->site},
+                   .socket = &socket};
+  return host_run(&config->pool, &door.door);
+}
+
+int serve_run(const serve_config *given) {
+  serve_config config = *given;
+  char absolute[PATH_MAX];
+  const char *folder = config.site.static_folder, *front = getenv(FRONT_VARIABLE);
+  /* A front that replaces another must start even while the folder is away. */
+  if (folder && ((!front && !is_folder(folder)) || !make_absolute(folder, absolute))) {
+    log_line("cannot serve the folder \"%s\": %s", folder, strerror(errno));
+    return EXIT_FAILED;
+  }
+  if (folder) config.site.static_folder = absolute;
+  config.site.text_is_utf8 = module_is_script(config.pool.module);
+  return front ? front_run(&config, strtoul(front, NULL, 10)) : listen_and_serve(&config);
+}

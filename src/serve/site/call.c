@@ -1,0 +1,143 @@
+#include "serve/site/call.h"
+
+#include "serve/site/events.h"
+#include "serve/site/input.h"
+
+#include <stdlib.h>
+
+/* It lasts until its result, which may come after the client has gone. */
+typedef struct {
+  service *service;
+  http_exchange *exchange; /* NULL once the client has gone */
+  ol_id id;
+  bool wants_events, has_begun, paused;
+} pending_call;
+
+typedef struct {
+  int status;
+  const char *message;
+} failure;
+
+/* Only what the caller did wrong is told in full. The rest may hold secrets, and is in the log. */
+static failure failure_of(const ol_result *result) {
+  switch (result->status) {
+  case OL_EINPUT:
+    return (failure){400, result->message};
+  case OL_ENOTASK:
+    return (failure){404, "the module no longer has this task"};
+  case OL_ETOOBIG:
+    return (failure){413, result->message};
+  case OL_ENOTSUP:
+    return (failure){501, result->message};
+  case OL_EWORKERDIED:
+    return (failure){502, "the worker died before it finished the task"};
+  case OL_EQUEUEFULL:
+    return (failure){503, "the queue is full; try again"};
+  case OL_ECLOSED:
+    return (failure){503, "the server is shutting down"};
+  case OL_ENOMEM:
+    return (failure){503, "the server is out of memory"};
+  case OL_ETIMEDOUT:
+    return (failure){504, "the task did not finish in time"};
+  default:
+    return (failure){500, "the task failed; the server's log says why"};
+  }
+}
+
+static const char *content_type_of(const ol_result *result) {
+  if (result->content_type) return result->content_type;
+  if (result->format == OL_FORMAT_JSON) return "application/json";
+  return result->format == OL_FORMAT_TEXT ? HTTP_TEXT : "application/octet-stream";
+}
+
+/* The stream begins with its first event, so that an early failure keeps its own HTTP status. */
+static void begin_events(pending_call *self) {
+  if (!self->has_begun) events_begin(self->exchange);
+  self->has_begun = true;
+}
+
+static void control(pending_call *self, call_control what) {
+  if (self->id) self->service->control(self->service, self->id, what);
+}
+
+static void on_partial(const ol_result *partial, void *context) {
+  pending_call *self = context;
+  if (!self->exchange) return;
+  begin_events(self);
+  if (events_send_partial(self->exchange, partial) || self->paused) return;
+  self->paused = true;
+  control(self, CALL_PAUSE);
+}
+
+static void answer(pending_call *self, const ol_result *result) {
+  if (result->status != 0) {
+    failure cause = failure_of(result);
+    if (self->has_begun)
+      events_end_with_error(self->exchange, cause.status, cause.message);
+    else
+      http_error(self->exchange, cause.status, "%s", cause.message);
+  } else if (self->wants_events) {
+    begin_events(self);
+    events_end_with_result(self->exchange, result);
+  } else {
+    http_reply(self->exchange, 200, content_type_of(result), result->output);
+  }
+}
+
+static void on_done(const ol_result *result, void *context) {
+  pending_call *self = context;
+  if (self->exchange) answer(self, result);
+  free(self);
+}
+
+static void on_client_gone(void *context) {
+  pending_call *self = context;
+  self->exchange = NULL;
+  control(self, CALL_ABANDON);
+}
+
+static void on_client_ready(void *context) {
+  pending_call *self = context;
+  if (self->paused) control(self, CALL_RESUME);
+  self->paused = false;
+}
+
+static pending_call *create_call(const site *owner, http_exchange *exchange) {
+  static const http_watcher watcher = {on_client_gone, on_client_ready};
+  pending_call *self = malloc(sizeof *self);
+  if (!self) {
+    http_error(exchange, 503, "the server is out of memory");
+    return NULL;
+  }
+  *self = (pending_call){.service = owner->service, .exchange = exchange};
+  http_watch(exchange, &watcher, self);
+  return self;
+}
+
+static void submit(const site *owner, http_exchange *exchange, ol_request *request,
+                   bool wants_events) {
+  pending_call *self = create_call(owner, exchange);
+  if (!self) return;
+  self->wants_events = wants_events;
+  request->on_done = on_done;
+  request->on_partial = wants_events ? on_partial : NULL;
+  request->context = self;
+  int status = self->service->submit(self->service, request, &self->id);
+  if (status != 0) on_done(&(ol_result){.status = status, .message = ol_strerror(status)}, self);
+}
+
+void call_task(const site *owner, http_exchange *exchange, const char *task) {
+  bool wants_events = events_are_wanted(http_request_of(exchange));
+  if (wants_events && events_have_ended(http_request_of(exchange)))
+    return http_reply(exchange, 204, NULL, (ol_bytes){0});
+  ol_request request = {.task = task};
+  buffer room = {0};
+  if (input_read(owner->config, exchange, &request, &room))
+    submit(owner, exchange, &request, wants_events);
+  buffer_free(&room);
+}
+
+void call_report(const site *owner, http_exchange *exchange, report_kind kind) {
+  pending_call *self = create_call(owner, exchange);
+  if (self) self->service->report(self->service, kind, on_done, self);
+}

@@ -1,0 +1,88 @@
+#include "serve/site/input.h"
+
+#include "serve/text/escape.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <strings.h>
+
+static bool ends_with(const char *text, size_t size, const char *ending) {
+  size_t length = strlen(ending);
+  return size >= length && strncasecmp(text + size - length, ending, length) == 0;
+}
+
+/* The form type counts as JSON because `curl -d` sends it unasked. */
+static unsigned format_of(const char *type) {
+  size_t size = type ? strcspn(type, "; \t") : 0;
+  if (size == 0 || ends_with(type, size, "/json") || ends_with(type, size, "+json") ||
+      ends_with(type, size, "application/x-www-form-urlencoded"))
+    return OL_FORMAT_JSON;
+  return strncasecmp(type, "text/", strlen("text/")) == 0 ? OL_FORMAT_TEXT : OL_FORMAT_BYTES;
+}
+
+/* False unless the type names a character set that is not UTF-8 already. */
+static bool find_other_charset(const char *type, char *name, size_t size) {
+  const char *value = type ? strcasestr(type, "charset=") : NULL;
+  if (!value) return false;
+  value += strlen("charset=");
+  value += strspn(value, "\"'");
+  snprintf(name, size, "%.*s", (int)strcspn(value, "\"'; \t/"), value);
+  return *name && strcasecmp(name, "utf-8") != 0 && strcasecmp(name, "utf8") != 0;
+}
+
+static bool convert(http_exchange *exchange, const char *charset, ol_bytes text, buffer *room) {
+  iconv_t converter = iconv_open("UTF-8", charset);
+  if (converter == (iconv_t)-1) {
+    http_error(exchange, 415, "the charset \"%s\" is unknown; send UTF-8", charset);
+    return false;
+  }
+  char *in = (char *)text.data;
+  size_t left = text.size;
+  int failure = E2BIG;
+  for (char *out; failure == E2BIG && (out = buffer_room(room, left + 16));) {
+    size_t space = left + 16;
+    failure = iconv(converter, &in, &left, &out, &space) == (size_t)-1 ? errno : 0;
+    room->size = (size_t)(out - room->data);
+  }
+  iconv_close(converter);
+  if (failure == 0 || room->failed) return true;
+  http_error(exchange, 400, "the body is not %s at byte %zu", charset, text.size - left);
+  return false;
+}
+
+static bool read_query(const char *query, buffer *room) {
+  const size_t prefix = strlen("input=");
+  for (size_t size; query && *query; query += size + (query[size] == '&')) {
+    size = strcspn(query, "&");
+    if (strncmp(query, "input=", prefix) != 0) continue;
+    add_url_decoded(room, query + prefix, size - prefix, true);
+    return true;
+  }
+  return false;
+}
+
+bool input_read(const site_config *config, http_exchange *exchange, ol_request *call,
+                buffer *room) {
+  const http_request *request = http_request_of(exchange);
+  const char *type = request->headers[HEADER_CONTENT_TYPE];
+  const char *header = request->headers[HEADER_CUSTOM];
+  char charset[48];
+  call->input = request->body;
+  call->format = format_of(type);
+  if (request->body.size > 0) {
+    if (!config->text_is_utf8 || call->format == OL_FORMAT_BYTES ||
+        !find_other_charset(type, charset, sizeof charset))
+      return true;
+    if (!convert(exchange, charset, request->body, room)) return false;
+    call->input = (ol_bytes){room->data, room->size};
+  } else if (header) {
+    call->input = (ol_bytes){header, strlen(header)};
+    call->format = OL_FORMAT_JSON;
+  } else if (read_query(request->query, room)) {
+    call->input = (ol_bytes){room->data, room->size};
+    call->format = OL_FORMAT_JSON;
+  }
+  if (room->failed) http_error(exchange, 503, "the server is out of memory");
+  return !room->failed;
+}

@@ -1,0 +1,107 @@
+#include "serve/site/site.h"
+
+#include "serve/files/files.h"
+#include "serve/http/listener.h"
+#include "serve/site/call.h"
+#include "serve/site/guard.h"
+#include "serve/site/pages.h"
+#include "serve/text/escape.h"
+
+/* For workers, files and logs. */
+enum { RESERVED_DESCRIPTORS = 512, MOST_LISTED_BYTES = 1000 };
+
+/* The path without its first slash, decoded. NULL if it holds a NUL. */
+static const char *name_of(const http_request *request, buffer *room) {
+  const char *name = request->path + 1;
+  if (!strchr(name, '%')) return name;
+  add_url_decoded(room, name, strlen(name), false);
+  name = buffer_text(room);
+  return strlen(name) == room->size ? name : NULL;
+}
+
+static route route_of(const site *self, const char *name) {
+  if (pages_include(name)) return strcmp(name, HEALTH_PAGE) == 0 ? ROUTE_HEALTH : ROUTE_PAGE;
+  if (!self->config->pages_only && self->service->has_task(self->service, name)) return ROUTE_TASK;
+  return ROUTE_OTHER;
+}
+
+static bool check_method(http_exchange *exchange, route route) {
+  http_method method = http_request_of(exchange)->method;
+  bool may_post = route == ROUTE_TASK;
+  if (route == ROUTE_OTHER || method <= (may_post ? METHOD_POST : METHOD_HEAD)) return true;
+  http_add_header(exchange, "Allow", may_post ? "GET, HEAD, POST" : "GET, HEAD");
+  http_error(exchange, 405, "this path takes %s", may_post ? "GET or POST" : "GET");
+  return false;
+}
+
+static void dispatch(const site *self, http_exchange *exchange, route route, const char *name) {
+  if (route == ROUTE_TASK)
+    call_task(self, exchange, name);
+  else if (route != ROUTE_OTHER)
+    pages_serve(self, exchange, name);
+  else if (self->config->static_folder && http_request_of(exchange)->method <= METHOD_HEAD)
+    files_serve(self, exchange, name);
+  else
+    site_not_found(self, exchange);
+}
+
+/* A request with a body comes here twice, and is judged each time, since a reload may change its
+ * route in between. */
+static bool handle(const site *self, http_exchange *exchange, bool is_whole) {
+  buffer room = {0};
+  const char *name = name_of(http_request_of(exchange), &room);
+  route route = name ? route_of(self, name) : ROUTE_OTHER;
+  bool admitted = name && guard_admits(self, exchange, route) && check_method(exchange, route);
+  if (!name) http_error(exchange, 400, "the path holds a NUL");
+  if (admitted && is_whole) {
+    guard_add_headers(self, exchange);
+    dispatch(self, exchange, route, name);
+  }
+  buffer_free(&room);
+  return admitted;
+}
+
+static bool on_body_announced(http_exchange *exchange, void *context) {
+  return handle(context, exchange, false);
+}
+
+static void on_request(http_exchange *exchange, void *context) { handle(context, exchange, true); }
+
+void site_not_found(const site *self, http_exchange *exchange) {
+  const char *fallback = self->config->fallback;
+  if (fallback) return http_reply(exchange, 200, HTTP_TEXT, (ol_bytes){fallback, strlen(fallback)});
+  const char *path = http_request_of(exchange)->path;
+  if (self->config->static_folder || self->config->pages_only)
+    return http_error(exchange, 404, "nothing is at %.200s", path);
+  buffer names = {0}, listed = {0};
+  self->service->list_tasks(self->service, &names);
+  for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1) {
+    bool is_cut = at > MOST_LISTED_BYTES;
+    buffer_print(&listed, "%s%s", at ? ", " : "", is_cut ? "..." : names.data + at);
+    if (is_cut) break;
+  }
+  http_error(exchange, 404, "task \"%.200s\" is not in the module; it has: %s", path + 1,
+             buffer_text(&listed));
+  buffer_free(&names);
+  buffer_free(&listed);
+}
+
+bool site_start(site *self, uv_loop_t *loop, int listener, http_traffic *traffic, size_t index,
+                size_t count) {
+  http_options options = {.limits = self->config->limits,
+                          .custom_header = self->config->input_header,
+                          .access_log = self->config->access_log,
+                          .traffic = traffic,
+                          .server_count = count,
+                          .server_index = index,
+                          .on_body_announced = on_body_announced,
+                          .on_request = on_request,
+                          .context = self};
+  http_limits *limits = &options.limits;
+  int64_t share = (limits->max_connections + (int64_t)count - 1) / (int64_t)count;
+  limits->max_connections = listener_capacity(share, RESERVED_DESCRIPTORS);
+  limits->max_buffered /= (int64_t)count;
+  self->on_loopback = listener_is_loopback(listener);
+  self->server = http_server_start(loop, listener, &options);
+  return self->server != NULL;
+}

@@ -1,0 +1,37 @@
+/* Gives requests their meaning: a task's call, a file, one of the server's own pages. */
+#ifndef SERVE_SITE_SITE_H
+#define SERVE_SITE_SITE_H
+
+#include "cli/args.h"
+#include "serve/http/http.h"
+#include "serve/service.h"
+
+typedef struct {
+  http_limits limits;
+  const char *input_header;
+  const char *fallback;
+  const char *static_folder;
+  const char *token;
+  arg_list cors_origins;
+  arg_list allowed_hosts;
+  bool access_log;
+  bool text_is_utf8; /* the tasks take strings, so other character sets are converted */
+  bool pages_only;   /* health, metrics and status, but no calls */
+} site_config;
+
+typedef struct {
+  const site_config *config;
+  service *service;
+  bool on_loopback;
+  http_server *server; /* end the site with http_server_close */
+} site;
+
+/* Starts to serve on `listener`, which it takes over, as server `index` of the `count` that share
+ * `traffic` and the limits. False if memory ran out. */
+bool site_start(site *self, uv_loop_t *loop, int listener, http_traffic *traffic, size_t index,
+                size_t count);
+
+/* Answers a request that names no task and no file. */
+void site_not_found(const site *self, http_exchange *exchange);
+
+#endif

@@ -1,0 +1,12 @@
+#ifndef SERVE_TEXT_LOG_H
+#define SERVE_TEXT_LOG_H
+
+#include <stddef.h>
+
+/* Writes "offloop: MESSAGE" to standard error, as one line whatever the message holds. */
+__attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
+
+/* Writes all of `data`, waiting if it must. A log that cannot be written is given up. */
+void log_write(int fd, const char *data, size_t size);
+
+#endif

@@ -1,0 +1,155 @@
+/* Prometheus's text format. */
+#include "os/os.h"
+#include "serve/text/escape.h"
+#include "serve/view/view.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define EACH_TASK(pool, task)                                                                      \
+  for (size_t index = 0; ol_pool_task(pool, index, &(task)) == 0; index++)
+
+/* The other outcomes count as "other". */
+static const char *const outcome_names[OL_OUTCOMES] = {
+    [0] = "ok",
+    [-OL_EINPUT] = "bad_input",
+    [-OL_ETOOBIG] = "too_big",
+    [-OL_ETASK] = "task_error",
+    [-OL_EWORKERDIED] = "worker_died",
+    [-OL_ETIMEDOUT] = "timeout",
+    [-OL_ECANCELLED] = "cancelled",
+};
+
+static void add_family(buffer *out, const char *name, const char *type, const char *help) {
+  buffer_print(out, "# HELP offloop_%s %s\n# TYPE offloop_%s %s\n", name, help, name, type);
+}
+
+/* Starts a sample. `task` may be NULL, and `labels` empty. */
+static void add_name(buffer *out, const char *name, const char *suffix, const char *task,
+                     const char *labels) {
+  buffer_print(out, "offloop_%s%s%s", name, suffix, task || *labels ? "{" : "");
+  if (task) {
+    buffer_add_text(out, "task=");
+    add_metric_label(out, task);
+  }
+  buffer_print(out, "%s%s%s ", task && *labels ? "," : "", labels, task || *labels ? "}" : "");
+}
+
+static void add_sample(buffer *out, const char *name, const char *suffix, const char *task,
+                       const char *labels, uint64_t value) {
+  add_name(out, name, suffix, task, labels);
+  buffer_print(out, "%" PRIu64 "\n", value);
+}
+
+static void add_single(buffer *out, const char *name, uint64_t value, const char *help) {
+  add_family(out, name, strstr(name, "_total") ? "counter" : "gauge", help);
+  add_sample(out, name, "", NULL, "", value);
+}
+
+static void add_histogram(buffer *out, const char *name, const char *task,
+                          const ol_histogram *histogram) {
+  static const struct {
+    const char *label;
+    uint64_t microseconds;
+  } bounds[] = {{"le=\"0.00001\"", 10},  {"le=\"0.0001\"", 100},  {"le=\"0.0005\"", 500},
+                {"le=\"0.001\"", 1000},  {"le=\"0.0025\"", 2500}, {"le=\"0.005\"", 5000},
+                {"le=\"0.01\"", 10000},  {"le=\"0.025\"", 25000}, {"le=\"0.05\"", 50000},
+                {"le=\"0.1\"", 100000},  {"le=\"0.25\"", 250000}, {"le=\"0.5\"", 500000},
+                {"le=\"1\"", 1000000},   {"le=\"2.5\"", 2500000}, {"le=\"5\"", 5000000},
+                {"le=\"10\"", 10000000}, {"le=\"30\"", 30000000}, {"le=\"60\"", 60000000}};
+  for (size_t i = 0; i < sizeof bounds / sizeof *bounds; i++)
+    add_sample(out, name, "_bucket", task, bounds[i].label,
+               ol_histogram_count_up_to(histogram, bounds[i].microseconds * MICROSECOND));
+  add_sample(out, name, "_bucket", task, "le=\"+Inf\"", histogram->count);
+  add_name(out, name, "_sum", task, "");
+  buffer_print(out, "%" PRIu64 ".%09" PRIu64 "\n", histogram->sum / SECOND,
+               histogram->sum % SECOND);
+  add_sample(out, name, "_count", task, "", histogram->count);
+}
+
+static void add_outcomes(buffer *out, const ol_task_info *task) {
+  char label[40];
+  uint64_t other = 0;
+  for (int i = 0; i < OL_OUTCOMES; i++) {
+    if (!outcome_names[i]) {
+      other += task->calls.outcomes[i];
+      continue;
+    }
+    snprintf(label, sizeof label, "outcome=\"%s\"", outcome_names[i]);
+    add_sample(out, "calls_total", "", task->name, label, task->calls.outcomes[i]);
+  }
+  add_sample(out, "calls_total", "", task->name, "outcome=\"queue_full\"", task->calls.refused);
+  add_sample(out, "calls_total", "", task->name, "outcome=\"other\"", other);
+}
+
+static void add_task_counts(buffer *out, ol_pool *pool) {
+  ol_task_info task;
+  add_family(out, "calls_total", "counter", "Calls that have ended, by task and outcome.");
+  EACH_TASK(pool, task) { add_outcomes(out, &task); }
+  add_family(out, "coalesced_calls_total", "counter", "Calls that joined an equal call's run.");
+  EACH_TASK(pool, task) {
+    add_sample(out, "coalesced_calls_total", "", task.name, "", task.calls.coalesced);
+  }
+  add_family(out, "cached_calls_total", "counter", "Calls answered from the cache.");
+  EACH_TASK(pool, task) {
+    add_sample(out, "cached_calls_total", "", task.name, "", task.calls.cached);
+  }
+  add_family(out, "runs_total", "counter", "Computations that a worker finished.");
+  EACH_TASK(pool, task) { add_sample(out, "runs_total", "", task.name, "", task.calls.runs); }
+}
+
+static void add_task_times(buffer *out, ol_pool *pool, bool of_runs) {
+  const char *name = of_runs ? "run_seconds" : "wait_seconds";
+  add_family(out, name, "histogram",
+             of_runs ? "Time in a worker." : "Time from submission to the start of the run.");
+  ol_task_info task;
+  ol_histogram times;
+  EACH_TASK(pool, task) {
+    if (ol_pool_histograms(pool, task.name, of_runs ? NULL : &times, of_runs ? &times : NULL) == 0)
+      add_histogram(out, name, task.name, &times);
+  }
+}
+
+static void add_pool(buffer *out, const view_source *source) {
+  ol_stats stats;
+  ol_pool_stats(source->pool, &stats);
+  add_single(out, "queue_depth", stats.queued, "Runs that wait for a worker.");
+  add_single(out, "queue_bytes", stats.queue_bytes, "Input of unfinished runs.");
+  add_single(out, "running", stats.running, "Runs that workers hold.");
+  add_single(out, "pending_calls", stats.pending, "Accepted calls that have not ended.");
+  add_single(out, "cache_entries", stats.cache_entries, "Results in the cache.");
+  add_single(out, "cache_bytes", stats.cache_bytes, "Size of the cache.");
+  add_single(out, "workers", stats.workers, "Workers alive.");
+  add_single(out, "max_workers", stats.max_workers, "Workers allowed.");
+  add_single(out, "worker_restarts_total", stats.workers_died,
+             "Workers that crashed, were killed or were stopped.");
+  add_single(out, "front_restarts_total", source->front_restarts, "Fronts that were replaced.");
+  add_single(out, "reloads_total", source->reloads, "Reloads that took effect.");
+  add_single(out, "failed_reloads_total", source->failed_reloads, "Reloads that did not load.");
+}
+
+static void add_traffic(buffer *out, const view_source *source) {
+  char label[40];
+  add_family(out, "http_connections", "gauge", "Open connections, by the process that has them.");
+  for (size_t i = 0; i < source->server_count; i++) {
+    snprintf(label, sizeof label, "front=\"%zu\"", i + 1);
+    add_sample(out, "http_connections", "", NULL, label, source->traffic[i].connections);
+  }
+  http_traffic total;
+  view_total_traffic(source, &total);
+  add_family(out, "http_replies_total", "counter", "Replies, by the class of their status.");
+  for (int digit = 2; digit <= 5; digit++) {
+    snprintf(label, sizeof label, "status=\"%dxx\"", digit);
+    add_sample(out, "http_replies_total", "", NULL, label, total.replies[digit]);
+  }
+  add_family(out, "loop_delay_seconds", "histogram", "How late a timer of 100 ms fires.");
+  add_histogram(out, "loop_delay_seconds", NULL, &total.loop_delay);
+}
+
+void view_write_metrics(const view_source *source, buffer *out) {
+  add_task_counts(out, source->pool);
+  add_task_times(out, source->pool, false);
+  add_task_times(out, source->pool, true);
+  add_pool(out, source);
+  add_traffic(out, source);
+}

@@ -1,0 +1,123 @@
+/* The figures behind the status page, as JSON. Counters only grow, and the page takes the
+ * differences. Times are in nanoseconds. */
+#include "serve/text/escape.h"
+#include "serve/view/view.h"
+
+#include <uv.h>
+
+/* Durations are reported in steps of a quarter, from a microsecond to some minutes. */
+enum { FIRST_BOUND = 1000, BOUND_COUNT = 88 };
+
+static uint64_t next_bound(uint64_t bound) { return bound + bound / 4; }
+
+static void add_key(buffer *out, const char *key) {
+  bool is_first = out->size == 0 || strchr("{[", out->data[out->size - 1]);
+  if (!is_first) buffer_add_byte(out, ',');
+  if (key) buffer_print(out, "\"%s\":", key);
+}
+
+/* In these three, `key` is NULL for an element of an array. */
+static void add_opening(buffer *out, const char *key, char bracket) {
+  add_key(out, key);
+  buffer_add_byte(out, bracket);
+}
+
+static void add_number(buffer *out, const char *key, uint64_t value) {
+  add_key(out, key);
+  buffer_add_number(out, value);
+}
+
+static void add_string(buffer *out, const char *key, const char *value) {
+  add_key(out, key);
+  add_json_string(out, value);
+}
+
+/* The counts up to each bound, or the bounds themselves without a histogram. */
+static void add_steps(buffer *out, const char *key, const ol_histogram *histogram) {
+  add_opening(out, key, '[');
+  uint64_t bound = FIRST_BOUND;
+  for (int i = 1; i <= BOUND_COUNT; i++, bound = next_bound(bound))
+    add_number(out, NULL,
+               !histogram         ? bound
+               : i == BOUND_COUNT ? histogram->count
+                                  : ol_histogram_count_up_to(histogram, bound));
+  buffer_add_byte(out, ']');
+}
+
+static void add_counts(buffer *out, const ol_counts *calls) {
+  add_number(out, "completed", calls->completed);
+  add_number(out, "failed", calls->failed);
+  add_number(out, "refused", calls->refused);
+  add_number(out, "coalesced", calls->coalesced);
+  add_number(out, "cached", calls->cached);
+}
+
+static void add_tasks(buffer *out, ol_pool *pool) {
+  ol_task_info task;
+  ol_histogram wait, run;
+  add_opening(out, "tasks", '[');
+  for (size_t i = 0; ol_pool_task(pool, i, &task) == 0; i++) {
+    if (!task.declared || ol_pool_histograms(pool, task.name, &wait, &run) != 0) continue;
+    add_opening(out, NULL, '{');
+    add_string(out, "name", task.name);
+    add_string(out, "sharing", task.flags & OL_CACHE ? "cache" : task.flags ? "coalesce" : "");
+    add_number(out, "sliced", task.sliced);
+    add_number(out, "pending", task.pending);
+    add_counts(out, &task.calls);
+    add_number(out, "runs", run.count);
+    add_number(out, "waitP99", ol_histogram_percentile(&wait, 99));
+    add_number(out, "runP50", ol_histogram_percentile(&run, 50));
+    add_number(out, "runP99", ol_histogram_percentile(&run, 99));
+    buffer_add_byte(out, '}');
+  }
+  buffer_add_byte(out, ']');
+}
+
+static void add_workers(buffer *out, ol_pool *pool) {
+  static const char *const phases[] = {"starting", "ready", "leaving"};
+  ol_worker_info worker;
+  add_opening(out, "workers", '[');
+  for (size_t i = 0; ol_pool_worker(pool, i, &worker) == 0; i++) {
+    add_opening(out, NULL, '{');
+    add_number(out, "id", worker.id);
+    add_string(out, "phase", phases[worker.phase]);
+    add_number(out, "pid", (uint64_t)worker.pid);
+    add_number(out, "generation", worker.generation);
+    add_number(out, "held", worker.held);
+    add_number(out, "runs", worker.runs);
+    add_number(out, "busy", worker.busy_ns);
+    add_number(out, "age", worker.age_ns);
+    buffer_add_byte(out, '}');
+  }
+  buffer_add_byte(out, ']');
+}
+
+void view_write_status(const view_source *source, buffer *out) {
+  ol_stats stats;
+  ol_histogram wait, run;
+  http_traffic traffic;
+  ol_pool_stats(source->pool, &stats);
+  ol_pool_histograms(source->pool, NULL, &wait, &run);
+  view_total_traffic(source, &traffic);
+  const char *slash = strrchr(source->module, '/');
+
+  add_opening(out, NULL, '{');
+  add_string(out, "version", OL_VERSION);
+  add_string(out, "module", slash ? slash + 1 : source->module);
+  add_string(out, "mode", source->mode);
+  add_number(out, "uptime", uv_hrtime() - source->started_ns);
+  add_number(out, "generation", stats.generation);
+  add_counts(out, &stats.calls);
+  add_number(out, "queued", stats.queued);
+  add_number(out, "running", stats.running);
+  add_number(out, "cacheBytes", stats.cache_bytes);
+  add_number(out, "restarts", stats.workers_died + source->front_restarts);
+  add_number(out, "connections", traffic.connections);
+  add_steps(out, "bounds", NULL);
+  add_steps(out, "wait", &wait);
+  add_steps(out, "run", &run);
+  add_steps(out, "loopDelay", &traffic.loop_delay);
+  add_tasks(out, source->pool);
+  add_workers(out, source->pool);
+  buffer_add_text(out, "}\n");
+}

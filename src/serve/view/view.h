@@ -1,0 +1,29 @@
+/* A view inside: the pool and the traffic, for Prometheus and for the status page. */
+#ifndef SERVE_VIEW_VIEW_H
+#define SERVE_VIEW_VIEW_H
+
+#include "serve/http/traffic.h"
+#include "serve/text/buffer.h"
+
+#include <offloop.h>
+
+typedef struct {
+  ol_pool *pool;
+  const char *module;
+  const char *mode;
+  uint64_t started_ns;
+  uint64_t reloads, failed_reloads, front_restarts;
+  const http_traffic *traffic; /* one for each server */
+  size_t server_count;
+} view_source;
+
+void view_write_metrics(const view_source *source, buffer *out);
+void view_write_status(const view_source *source, buffer *out);
+
+/* The sum over all servers. */
+void view_total_traffic(const view_source *source, http_traffic *total);
+
+/* A file of the status page; without `data` if there is no such file. */
+ol_bytes view_page_file(const char *name);
+
+#endif
