@@ -8,6 +8,7 @@ NAPI_MODULE_INIT() {
   export_stats(env, exports);
   export_runner(env, exports);
   export_steps(env, exports);
+  export_host(env, exports);
   js_set(env, exports, "version", js_text(env, OL_VERSION));
   return exports;
 }

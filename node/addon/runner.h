@@ -36,5 +36,6 @@ void runner_order(runner *self, order what);
 
 void export_runner(napi_env env, napi_value exports);
 void export_steps(napi_env env, napi_value exports);
+void export_host(napi_env env, napi_value exports);
 
 #endif

@@ -44,6 +44,9 @@ export interface Addon {
   times(pool: Handle, ofRuns: boolean, percents: Float64Array): Times | undefined;
   resetTimes(pool: Handle, ofRuns: boolean): void;
 
+  openHost(): { socket: number };
+  seatTicket(host: object, seat: number): { address: bigint };
+
   attach(ticket: bigint | undefined, exchange: Uint8Array, obey: (beside: any) => void): Handle;
   detach(worker: Handle): void;
   workerData(worker: Handle): Buffer;

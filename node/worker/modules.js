@@ -13,6 +13,7 @@ const { FILE_SEPARATOR, findFile } = require('../lib/files');
  * @property {string} name
  * @property {(input: any) => any} handler
  * @property {boolean} isAsync
+ * @property {string | undefined} contentType of its replies over HTTP, unless a call sets another
  * @property {import('../lib/addon-types').Declaration} declaration
  */
 
@@ -94,7 +95,8 @@ function taskOf(name, handler) {
     timeout: engineNumber(timeout),
     concurrency: Math.max(engineNumber(concurrency), 0),
   };
-  return { name, handler, isAsync: kind.startsWith('Async'), declaration };
+  const contentType = typeof handler.contentType === 'string' ? handler.contentType : undefined;
+  return { name, handler, isAsync: kind.startsWith('Async'), contentType, declaration };
 }
 
 class Modules {

@@ -6,12 +6,12 @@ const codec = require('../codec');
 const { loadAddon } = require('../lib/addon');
 const { Status, offloopError } = require('../lib/errors');
 const { Exchange, FIRST_RECORD: IN, Field, Format } = require('../lib/exchange');
-const { plainValues } = require('../lib/plain-values');
 const { Postbox, TO_A_PROCESS, cannotPostError } = require('../lib/postbox');
 const { detach, isCopied, isMoved, unwrap } = require('../lib/transfer');
 const { clonedValues } = require('../lib/values');
 const { HeldCall, Step } = require('./held-call');
 const { Modules } = require('./modules');
+const { requestValues } = require('./request-values');
 
 /**
  * The first line of the pool's `worker_data`, as JSON. The codec's bytes of `workerData` may follow.
@@ -87,7 +87,7 @@ class Runner {
     if (!this.isLoading) return;
     this.isLoading = false;
     const error = require('./load-errors').loadError(this.#setup.filename ?? 'the module', cause);
-    const values = this.#setup.plain ? plainValues : clonedValues;
+    const values = this.#setup.plain ? requestValues : clonedValues;
     const beside = values.putThrown(this.#exchange, error, Status.MODULE);
     this.#addon.serve(this.#handle, true, beside);
   }
@@ -99,7 +99,7 @@ class Runner {
    */
   #hold(index, task) {
     const isPlain = this.#exchange.fields[IN + Field.FORMAT] <= Format.JSON;
-    return new HeldCall(this, index, task, isPlain ? plainValues : clonedValues);
+    return new HeldCall(this, index, task, isPlain ? requestValues : clonedValues);
   }
 
   /** @param {any} beside */
@@ -150,6 +150,7 @@ class Runner {
     call.isShared = fields[IN + Field.SHARED] !== 0;
     let step;
     try {
+      if (call.task?.contentType) this.setContentType(call, call.task.contentType);
       if (fields[IN + Field.FORMAT] === Format.POSTED) {
         step = this.#fetch(call, fields[IN + Field.PLACE]);
       } else {

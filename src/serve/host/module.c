@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "serve/js/script_pool.h"
+
 static int64_t or_none(int64_t value) { return value ? value : OL_NONE; }
 static int64_t or_unlimited(int64_t value) { return value ? value : OL_UNLIMITED; }
 
@@ -39,6 +41,7 @@ bool module_is_script(const char *path) {
 
 int module_create_pool(ol_pool **pool, uv_loop_t *loop, const pool_config *config,
                        const ol_pool_options *options) {
-  (void)config;
+  if (config->module && module_is_script(config->module))
+    return script_pool_create(pool, loop, options);
   return ol_pool_create(pool, loop, options);
 }

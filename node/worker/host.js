@@ -1,0 +1,48 @@
+// The one Node process of `offloop serve --mode thread`. It starts and stops a worker thread
+// whenever the server says so; launcher_for_host in src/launch/launcher.h has the protocol.
+'use strict';
+
+const { Socket } = require('node:net');
+const { createInterface } = require('node:readline');
+const { Worker } = require('node:worker_threads');
+const { loadAddon } = require('../lib/addon');
+
+const addon = loadAddon();
+const host = addon.openHost();
+const server = new Socket({ fd: host.socket });
+
+/** @type {Map<string, {thread: Worker, ticket: object}>} A ticket must outlive its thread. */
+const guests = new Map();
+
+/**
+ * @param {string} id
+ * @param {string} how
+ */
+function reportExit(id, how) {
+  guests.delete(id);
+  server.write(`${id} ${how.replace(/\s/g, ' ').slice(0, 150)}\n`);
+}
+
+/**
+ * @param {string} id
+ * @param {number} seat
+ */
+function start(id, seat) {
+  const ticket = addon.seatTicket(host, seat);
+  const thread = new Worker(require.resolve('./main.js'), { name: 'offloop' });
+  guests.set(id, { thread, ticket });
+  thread.postMessage({ ticket: ticket.address });
+  let failure = '';
+  thread.on('error', (error) => (failure = `failed: ${error?.message}`));
+  thread.on('exit', (code) => reportExit(id, failure || `exited with status ${code}`));
+}
+
+createInterface({ input: server }).on('line', (line) => {
+  const [order, id, seat] = line.split(' ');
+  try {
+    if (order === 'start') start(id, Number(seat));
+    else guests.get(id)?.thread.terminate();
+  } catch (error) {
+    reportExit(id, `could not be started (${error})`);
+  }
+});
