@@ -58,12 +58,15 @@ function sendOutput(runner, stream, format) {
   };
 }
 
-/** @param {{ticket: bigint, port: threads.MessagePort}} message */
+/** @param {{ticket: bigint, port?: threads.MessagePort}} message */
 function startThread({ ticket, port }) {
   context.workerData = threads.workerData;
   const runner = new Runner({ ticket, port, onLeft: () => process.exit(0) });
-  sendOutput(runner, process.stdout, Format.STDOUT);
-  sendOutput(runner, process.stderr, Format.STDERR);
+  // Without a port the owner is in another process, and the host passes output on as Node does.
+  if (port) {
+    sendOutput(runner, process.stdout, Format.STDOUT);
+    sendOutput(runner, process.stderr, Format.STDERR);
+  }
   serve(runner);
 }
 
