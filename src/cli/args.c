@@ -156,7 +156,8 @@ int args_parse(arg_command *command, int argc, char **argv) {
     }
   }
   if (status != ARGS_RUN) return status;
-  if (command->operands.count == 0) return args_misuse(command, "%s is missing", command->operand);
+  if (command->operands.count == 0 && !command->optional_operand)
+    return args_misuse(command, "%s is missing", command->operand);
   if (command->operands.count > 1 && !command->many_operands)
     return args_misuse(command, "expected one %s, but \"%s\" follows \"%s\"", command->operand,
                        command->operands.items[1], command->operands.items[0]);

@@ -45,8 +45,9 @@ typedef struct {
 
 typedef struct {
   const char *name;    /* "offloop serve" */
-  const char *operand; /* "MODULE"; at least one is required */
+  const char *operand; /* "MODULE" */
   bool many_operands;
+  bool optional_operand;
   const char *summary;
   const char *epilogue;    /* printed last by --help; may be NULL */
   const arg_group *groups; /* ended by one without flags */

@@ -7,8 +7,8 @@
 
 /* clang-format off */
 const arg_flag worker_flags[] = {
-  {"mode", ARG_CHOICE, POOL(mode), MODE_NAMES, "process",
-   "Where tasks run. Only a process survives a crash or a runaway task", 0, 0},
+  {"mode", ARG_CHOICE, POOL(mode), MODE_NAMES, NULL,
+   "Where tasks run. Only a process survives a crash or a runaway task [process]", 0, 0},
   {"workers", ARG_NUMBER, POOL(workers), "N", NULL,
    "Most workers at once [one for each CPU]", 1, OL_MAX_WORKERS},
   {"min-workers", ARG_NUMBER, POOL(min_workers), "N", NULL,
@@ -55,7 +55,9 @@ const arg_flag limit_flags[] = {
 /* clang-format on */
 
 int flags_finish_pool(const arg_command *command, pool_config *pool) {
-  pool->module = command->operands.items[0];
+  if (command->operands.count) pool->module = command->operands.items[0];
+  if (!pool->module) return args_misuse(command, "MODULE is missing");
+  if (pool->mode < 0) pool->mode = OL_PROCESS;
   if (pool->workers && pool->min_workers > pool->workers)
     return args_misuse(command, "--min-workers is more than --workers");
   return ARGS_RUN;

@@ -9,7 +9,7 @@
 /* They fill a pool_config, which starts as POOL_CONFIG_INIT. */
 extern const arg_flag worker_flags[], call_flags[];
 #define POOL_CONFIG_INIT                                                                           \
-  { .min_workers = -1 }
+  { .mode = -1, .min_workers = -1 }
 
 /* They fill an http_limits. */
 extern const arg_flag limit_flags[];

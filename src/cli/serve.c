@@ -2,6 +2,8 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 
+#include <stdlib.h>
+
 #define FIELD(name) offsetof(serve_config, name)
 
 /* clang-format off */
@@ -29,17 +31,52 @@ static const arg_flag access_flags[] = {
   {"no-auth", ARG_SWITCH, FIELD(no_auth), NULL, NULL,
    "Let anyone who can reach --host call tasks", 0, 0},
   {0}};
+
+static const arg_flag broker_flags[] = {
+  {"broker", ARG_TEXT, FIELD(pool.broker), "URL", NULL,
+   "Send calls through Valkey or Redis to machines that run `offloop worker`; MODULE is then "
+   "optional [OFFLOOP_BROKER]", 0, 0},
+  {"queue-name", ARG_TEXT, FIELD(pool.queue_name), "NAME", NULL,
+   "The queue that those machines serve [default]", 0, 0},
+  {0}};
 /* clang-format on */
+
+/* A local --mode passes over OFFLOOP_BROKER, which the whole shell may have set. */
+static int choose_broker(const arg_command *command, pool_config *pool) {
+  const char *variable = getenv("OFFLOOP_BROKER");
+  bool is_local = pool->mode >= 0 && pool->mode != OL_REMOTE;
+  if (!pool->broker && !is_local && variable && *variable) pool->broker = variable;
+  if (!pool->broker) {
+    if (pool->mode != OL_REMOTE && !pool->queue_name) return ARGS_RUN;
+    return args_misuse(command, "%s needs --broker or OFFLOOP_BROKER",
+                       pool->queue_name ? "--queue-name" : "--mode remote");
+  }
+  const char *local_flag = is_local                     ? "--mode"
+                           : pool->workers              ? "--workers"
+                           : pool->min_workers >= 0     ? "--min-workers"
+                           : pool->max_tasks_per_worker ? "--max-tasks-per-worker"
+                           : pool->watch                ? "--watch"
+                                                        : NULL;
+  if (local_flag)
+    return args_misuse(command, "with a broker, %s belongs to `offloop worker`", local_flag);
+  pool->mode = OL_REMOTE;
+  pool->module = pool->queue_name ? pool->queue_name : "default";
+  return ARGS_RUN;
+}
 
 int serve_command(int argc, char **argv) {
   serve_config config = {.pool = POOL_CONFIG_INIT, .argv = argv};
-  const arg_group groups[] = {
-      {"Serving", serving_flags, &config},          {"Workers", worker_flags, &config.pool},
-      {"Calls", call_flags, &config.pool},          {"Access", access_flags, &config},
-      {"Limits", limit_flags, &config.site.limits}, {0}};
+  const arg_group groups[] = {{"Serving", serving_flags, &config},
+                              {"Workers", worker_flags, &config.pool},
+                              {"Calls", call_flags, &config.pool},
+                              {"Access", access_flags, &config},
+                              {"Remote mode", broker_flags, &config},
+                              {"Limits", limit_flags, &config.site.limits},
+                              {0}};
   arg_command command = {
       .name = "offloop serve",
       .operand = "MODULE",
+      .optional_operand = true,
       .summary =
           "Serves a module's tasks over HTTP. GET or POST /TASK calls one; its input is the body,\n"
           "else the header named by --input-header, else the query parameter `input`.",
@@ -49,6 +86,7 @@ int serve_command(int argc, char **argv) {
           "SIGHUP reloads the module. SIGTERM or Ctrl-C finishes accepted requests, then exits.",
       .groups = groups};
   int status = args_parse(&command, argc - 1, argv + 1);
+  if (status == ARGS_RUN) status = choose_broker(&command, &config.pool);
   if (status == ARGS_RUN) status = flags_finish_pool(&command, &config.pool);
   if (status == ARGS_RUN) status = flags_finish_site(&command, &config.site);
   if (status == ARGS_RUN) status = serve_run(&config);

@@ -9,6 +9,9 @@
 typedef enum { CALL_ABANDON, CALL_PAUSE, CALL_RESUME } call_control;
 typedef enum { REPORT_HEALTH, REPORT_METRICS, REPORT_STATUS } report_kind;
 
+/* The status of a health report whose message names the trouble. */
+enum { SERVICE_UNHEALTHY = -OL_OUTCOMES };
+
 typedef struct service service;
 struct service {
   bool (*has_task)(service *self, const char *name);

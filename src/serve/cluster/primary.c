@@ -10,6 +10,8 @@
 
 /* For a front that died before it was ready. Others are replaced at once. */
 enum { RETRY_MS = 250 };
+/* How soon fronts learn of tasks that a remote pool's machines bring. */
+enum { REMOTE_TASKS_MS = 100 };
 
 typedef struct {
   struct primary *primary;
@@ -28,7 +30,7 @@ typedef struct primary {
   size_t count, alive;
   int traffic_memory;
   http_traffic *traffic;
-  uv_timer_t starter;
+  uv_timer_t starter, task_sender;
   bool announced, closing;
 } primary;
 
@@ -63,6 +65,7 @@ static void on_drained(void *context) { relay_link_drained(&((front_process *)co
 static void close_if_done(primary *self) {
   if (self->alive > 0) return;
   uv_close((uv_handle_t *)&self->starter, NULL);
+  uv_close((uv_handle_t *)&self->task_sender, NULL);
   host_door_closed(self->host);
 }
 
@@ -147,21 +150,27 @@ static void start_missing_fronts(uv_timer_t *starter) {
       return try_again(self, RETRY_MS);
 }
 
+static void on_reloaded(host_door *door) {
+  primary *self = CONTAINER_OF(door, primary, door);
+  for (size_t i = 0; i < self->count; i++)
+    if (self->fronts[i].relay.link) send_tasks(&self->fronts[i]);
+}
+
+static void resend_tasks(uv_timer_t *timer) { on_reloaded(timer->data); }
+
 static bool open_door(host_door *door, host *owner) {
   primary *self = CONTAINER_OF(door, primary, door);
   self->host = owner;
   owner->view.traffic = self->traffic;
   owner->view.server_count = self->count;
   uv_timer_init(&owner->loop, &self->starter);
+  uv_timer_init(&owner->loop, &self->task_sender);
   self->starter.data = self;
+  self->task_sender.data = door;
+  if (self->config->pool.mode == OL_REMOTE)
+    uv_timer_start(&self->task_sender, resend_tasks, REMOTE_TASKS_MS, REMOTE_TASKS_MS);
   uv_timer_start(&self->starter, start_missing_fronts, 0, 0);
   return true;
-}
-
-static void on_reloaded(host_door *door) {
-  primary *self = CONTAINER_OF(door, primary, door);
-  for (size_t i = 0; i < self->count; i++)
-    if (self->fronts[i].relay.link) send_tasks(&self->fronts[i]);
 }
 
 static void close_door(host_door *door) {

@@ -1,5 +1,6 @@
 #include "serve/host/host.h"
 
+#include "cli/args.h"
 #include "serve/host/file_watch.h"
 #include "serve/host/pool_service.h"
 #include "serve/text/log.h"
@@ -20,14 +21,28 @@ static bool belongs_in_log(const ol_result *result) {
   case OL_EQUEUEFULL:
   case OL_ECLOSED:
   case OL_ECANCELLED:
+  case OL_EBROKER: /* these two are logged once, as events */
+  case OL_ENOWORKERS:
     return false;
   default:
     return result->source == OL_COMPUTED;
   }
 }
 
+static void open_door(host *self);
+
 static void on_event(const ol_event *event, void *context) {
-  const host *self = context;
+  host *self = context;
+  if (event->type == OL_EVENT_BROKER_UP) {
+    if (self->trouble) log_line("the broker is back");
+    self->trouble = NULL;
+    open_door(self);
+  }
+  if (event->type == OL_EVENT_BROKER_DOWN && self->phase == HOST_OPEN) {
+    log_line("%s", event->reason);
+    self->trouble = "the broker is out of reach";
+  }
+  if (event->type == OL_EVENT_NO_WORKERS) log_line("%s", event->reason);
   if (event->type == OL_EVENT_FAILED && belongs_in_log(event->result))
     log_line("task \"%s\" failed: %s", event->result->task, event->result->message);
   if (event->type == OL_EVENT_WORKER_EXITED && event->reason && self->phase == HOST_OPEN)
@@ -85,14 +100,20 @@ static void on_signal(uv_signal_t *handle, int number) {
   _exit(EXIT_FAILURE); /* the kernel ends the workers and the fronts */
 }
 
-static void on_loaded(const ol_result *result, void *context) {
-  host *self = context;
+static void open_door(host *self) {
   if (self->phase != HOST_LOADING) return;
-  if (result->status != 0) log_line("%s", result->message);
-  if (result->status != 0 || !self->door->open(self->door, self))
-    return host_stop(self, EXIT_FAILURE);
+  if (!self->door->open(self->door, self)) return host_stop(self, EXIT_FAILURE);
   self->phase = HOST_OPEN;
   if (self->reload_wanted) reload(self);
+}
+
+/* A remote pool's door opens sooner, once the broker answers: machines may come later. */
+static void on_loaded(const ol_result *result, void *context) {
+  host *self = context;
+  if (result->status == 0) return open_door(self);
+  if (self->phase != HOST_LOADING) return;
+  log_line("%s", result->message);
+  host_stop(self, EXIT_FAILURE);
 }
 
 static void start(host *self) {
@@ -128,11 +149,13 @@ int host_run(const pool_config *config, host_door *door) {
   options.on_event = on_event;
   options.context = &self;
   options.error = &error;
-  if (module_create_pool(&self.pool, &self.loop, config, &options) == 0) {
+  status = config->mode == OL_REMOTE ? ol_pool_create(&self.pool, &self.loop, &options)
+                                     : module_create_pool(&self.pool, &self.loop, config, &options);
+  if (status == 0) {
     start(&self);
   } else {
     log_line("%s", error.message);
-    self.exit_status = EXIT_FAILURE;
+    self.exit_status = status == OL_EINVAL || status == OL_ENOTSUP ? EXIT_USAGE : EXIT_FAILURE;
   }
   uv_run(&self.loop, UV_RUN_DEFAULT);
   uv_loop_close(&self.loop);

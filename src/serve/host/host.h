@@ -24,6 +24,7 @@ struct host {
   view_source view; /* the door fills in `traffic` */
   uv_loop_t loop;
   ol_pool *pool;
+  const char *trouble; /* while it is set, health answers 503 with this text */
 
   const pool_config *config;
   host_door *door;

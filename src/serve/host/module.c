@@ -24,11 +24,14 @@ ol_pool_options pool_config_options(const pool_config *config) {
       .cache_ttl = or_unlimited(config->cache_ttl),
       .slice_us = config->slice_us,
       .copy_module = true,
+      .broker = config->mode == OL_REMOTE ? config->broker : NULL,
+      .queue_name = config->mode == OL_REMOTE ? config->queue_name : NULL,
   };
 }
 
 const char *pool_config_mode_name(const pool_config *config) {
-  return config->mode == OL_THREAD ? "thread" : config->mode == OL_PROCESS ? "process" : "loop";
+  static const char *const names[] = {"thread", "process", "loop", "remote"};
+  return names[config->mode];
 }
 
 bool module_is_script(const char *path) {

@@ -6,7 +6,7 @@
 #include <uv.h>
 
 /* In the order of ol_mode. */
-#define MODE_NAMES "thread|process|loop"
+#define MODE_NAMES "thread|process|loop|remote"
 
 /* Numbers are as typed: 0 is none, or no limit where none would make no sense. */
 typedef struct {
@@ -23,6 +23,8 @@ typedef struct {
   int64_t slice_us;
   int64_t nice;
   bool watch;
+  const char *broker; /* holds a password: never print it */
+  const char *queue_name;
 } pool_config;
 
 ol_pool_options pool_config_options(const pool_config *config);

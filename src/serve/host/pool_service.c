@@ -25,19 +25,28 @@ static void control(service *self, ol_id id, call_control control) {
   actions[control](host_of(self)->pool, id);
 }
 
+static const char *trouble_of(const host *owner) {
+  ol_machine_info machine;
+  if (owner->trouble || owner->config->mode != OL_REMOTE) return owner->trouble;
+  return ol_pool_machine(owner->pool, 0, &machine) == 0 ? NULL : "no machine serves the queue";
+}
+
 static void report(service *self, report_kind kind, ol_result_fn on_done, void *context) {
+  const char *trouble = trouble_of(host_of(self));
   buffer text = {0};
   ol_result result = {.message = "", .format = OL_FORMAT_TEXT};
   if (kind == REPORT_METRICS) {
     view_write_metrics(&host_of(self)->view, &text);
     result.content_type = "text/plain; version=0.0.4; charset=utf-8";
   } else if (kind == REPORT_STATUS) {
-    view_write_status(&host_of(self)->view, &text);
+    view_write_status(&host_of(self)->view, trouble, &text);
     result.format = OL_FORMAT_JSON;
+  } else if (trouble) {
+    result = (ol_result){.status = SERVICE_UNHEALTHY, .message = trouble};
   } else {
     buffer_add_text(&text, "ok\n");
   }
-  result.status = text.failed ? OL_ENOMEM : 0;
+  if (text.failed) result.status = OL_ENOMEM;
   result.output = (ol_bytes){text.data, text.size};
   on_done(&result, context);
   buffer_free(&text);

@@ -82,13 +82,15 @@ static int read_head(http_exchange *self) {
   request->method_name = llhttp_method_name(parser->method);
   for (int header = 0; header < HEADER_COUNT; header++)
     if (self->offsets[header]) request->headers[header] = self->text.data + self->offsets[header];
+  bool has_controls = strpbrk(self->text.data, "\t\f");
   split_target(request, self->text.data);
 
   const char *encoding = request->headers[HEADER_TRANSFER_ENCODING];
   if (parser->http_major != 1) return parser_refuse(self, 400, "only HTTP/1.0 and 1.1 are spoken");
   if (parser->http_minor > 0 && !request->headers[HEADER_HOST])
     return parser_refuse(self, 400, "the Host header is missing");
-  if (request->path[0] != '/') return parser_refuse(self, 400, "the target is not a path");
+  if (request->path[0] != '/' || has_controls)
+    return parser_refuse(self, 400, "the target is not a path");
   if (encoding && (strcasecmp(encoding, "chunked") != 0 || parser->http_minor == 0 ||
                    !(parser->flags & F_CHUNKED) || (parser->flags & F_CONTENT_LENGTH)))
     return parser_refuse(self, 400,

@@ -24,7 +24,7 @@ static failure failure_of(const ol_result *result) {
   case OL_EINPUT:
     return (failure){400, result->message};
   case OL_ENOTASK:
-    return (failure){404, "the module no longer has this task"};
+    return (failure){404, "the module has no such task"};
   case OL_ETOOBIG:
     return (failure){413, result->message};
   case OL_ENOTSUP:
@@ -37,6 +37,12 @@ static failure failure_of(const ol_result *result) {
     return (failure){503, "the server is shutting down"};
   case OL_ENOMEM:
     return (failure){503, "the server is out of memory"};
+  case OL_EBROKER:
+    return (failure){503, "the broker is out of reach"};
+  case OL_ENOWORKERS:
+    return (failure){503, "no machine serves the queue"};
+  case SERVICE_UNHEALTHY:
+    return (failure){503, result->message};
   case OL_ETIMEDOUT:
     return (failure){504, "the task did not finish in time"};
   default:

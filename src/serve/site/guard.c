@@ -79,16 +79,19 @@ static const char *credentials_of(const char *authorization, const char *scheme)
   return authorization + size + strspn(authorization + size, " ");
 }
 
+/* A browser adds a password to any page's requests, and may name that page only for a POST. */
+static bool takes_password(const http_request *request, route route) {
+  return route != ROUTE_TASK || request->method == METHOD_POST ||
+         request->headers[HEADER_SEC_FETCH_SITE];
+}
+
 static bool has_token(const char *token, const http_request *request, route route) {
   const char *authorization = request->headers[HEADER_AUTHORIZATION];
   if (!authorization) return false;
   const char *bearer = credentials_of(authorization, "Bearer");
   if (bearer) return is_token(token, bearer);
-  /* A browser adds a password to any page's requests. It names that page only for a POST. */
   const char *basic = credentials_of(authorization, "Basic");
-  if (!basic || (route == ROUTE_TASK && request->method != METHOD_POST &&
-                 !request->headers[HEADER_SEC_FETCH_SITE]))
-    return false;
+  if (!basic || !takes_password(request, route)) return false;
   buffer pair = {0};
   add_base64_decoded(&pair, basic);
   const char *colon = strchr(buffer_text(&pair), ':');
@@ -116,7 +119,7 @@ static void answer_preflight(http_exchange *exchange) {
 
 static void ask_for_token(http_exchange *exchange, route route) {
   http_add_header(exchange, "WWW-Authenticate", "Bearer realm=\"offloop\"");
-  if (route != ROUTE_TASK)
+  if (takes_password(http_request_of(exchange), route))
     http_add_header(exchange, "WWW-Authenticate", "Basic realm=\"offloop\", charset=\"UTF-8\"");
   http_error(exchange, 401, "send the server's token as \"Authorization: Bearer TOKEN\"");
 }

@@ -19,10 +19,23 @@ static const char *name_of(const http_request *request, buffer *room) {
   return strlen(name) == room->size ? name : NULL;
 }
 
+/* Until a machine has joined, a call waits for one. Files and the fallback cannot be told from
+ * tasks then, and keep their paths. */
+static bool may_become_task(const site *self, const char *name) {
+  const site_config *config = self->config;
+  if (!config->is_remote || config->static_folder || config->fallback || !*name) return false;
+  buffer names = {0};
+  self->service->list_tasks(self->service, &names);
+  bool none_known = names.size == 0;
+  buffer_free(&names);
+  return none_known;
+}
+
 static route route_of(const site *self, const char *name) {
   if (pages_include(name)) return strcmp(name, HEALTH_PAGE) == 0 ? ROUTE_HEALTH : ROUTE_PAGE;
-  if (!self->config->pages_only && self->service->has_task(self->service, name)) return ROUTE_TASK;
-  return ROUTE_OTHER;
+  if (self->config->pages_only) return ROUTE_OTHER;
+  return self->service->has_task(self->service, name) || may_become_task(self, name) ? ROUTE_TASK
+                                                                                     : ROUTE_OTHER;
 }
 
 static bool check_method(http_exchange *exchange, route route) {

@@ -16,6 +16,7 @@ typedef struct {
   arg_list allowed_hosts;
   bool access_log;
   bool text_is_utf8; /* the tasks take strings, so other character sets are converted */
+  bool is_remote;    /* tasks become known only as machines join */
   bool pages_only;   /* health, metrics and status, but no calls */
 } site_config;
 

@@ -18,6 +18,8 @@ static const char *const outcome_names[OL_OUTCOMES] = {
     [-OL_EWORKERDIED] = "worker_died",
     [-OL_ETIMEDOUT] = "timeout",
     [-OL_ECANCELLED] = "cancelled",
+    [-OL_EBROKER] = "broker",
+    [-OL_ENOWORKERS] = "no_workers",
 };
 
 static void add_family(buffer *out, const char *name, const char *type, const char *help) {
@@ -128,6 +130,29 @@ static void add_pool(buffer *out, const view_source *source) {
   add_single(out, "failed_reloads_total", source->failed_reloads, "Reloads that did not load.");
 }
 
+static void add_machines(buffer *out, ol_pool *pool) {
+  static const struct {
+    const char *name, *type, *help;
+  } families[] = {{"machine_workers", "gauge", "Workers of a machine."},
+                  {"machine_held_calls", "gauge", "Calls that a machine holds, for any caller."},
+                  {"machine_runs_total", "counter", "Calls that a machine has finished."}};
+  ol_machine_info machine;
+  size_t count = 0;
+  while (ol_pool_machine(pool, count, &machine) == 0) count++;
+  add_single(out, "machines", count, "Machines that serve the broker's queue.");
+  for (size_t family = 0; count && family < sizeof families / sizeof *families; family++) {
+    add_family(out, families[family].name, families[family].type, families[family].help);
+    for (size_t i = 0; ol_pool_machine(pool, i, &machine) == 0; i++) {
+      const uint64_t values[] = {machine.workers, machine.held, machine.runs};
+      buffer_print(out, "offloop_%s{machine=", families[family].name);
+      add_metric_label(out, machine.name);
+      buffer_add_text(out, ",version=");
+      add_metric_label(out, machine.version);
+      buffer_print(out, "} %" PRIu64 "\n", values[family]);
+    }
+  }
+}
+
 static void add_traffic(buffer *out, const view_source *source) {
   char label[40];
   add_family(out, "http_connections", "gauge", "Open connections, by the process that has them.");
@@ -151,5 +176,6 @@ void view_write_metrics(const view_source *source, buffer *out) {
   add_task_times(out, source->pool, false);
   add_task_times(out, source->pool, true);
   add_pool(out, source);
+  add_machines(out, source->pool);
   add_traffic(out, source);
 }

@@ -92,7 +92,25 @@ static void add_workers(buffer *out, ol_pool *pool) {
   buffer_add_byte(out, ']');
 }
 
-void view_write_status(const view_source *source, buffer *out) {
+static void add_machines(buffer *out, ol_pool *pool) {
+  ol_machine_info machine;
+  add_opening(out, "machines", '[');
+  for (size_t i = 0; ol_pool_machine(pool, i, &machine) == 0; i++) {
+    add_opening(out, NULL, '{');
+    add_string(out, "name", machine.name);
+    add_string(out, "version", machine.version);
+    add_number(out, "leaving", machine.leaving);
+    add_number(out, "workers", machine.workers);
+    add_number(out, "held", machine.held);
+    add_number(out, "runs", machine.runs);
+    add_number(out, "busy", machine.busy_ns);
+    add_number(out, "age", machine.age_ns);
+    buffer_add_byte(out, '}');
+  }
+  buffer_add_byte(out, ']');
+}
+
+void view_write_status(const view_source *source, const char *trouble, buffer *out) {
   ol_stats stats;
   ol_histogram wait, run;
   http_traffic traffic;
@@ -105,6 +123,8 @@ void view_write_status(const view_source *source, buffer *out) {
   add_string(out, "version", OL_VERSION);
   add_string(out, "module", slash ? slash + 1 : source->module);
   add_string(out, "mode", source->mode);
+  add_string(out, "trouble", trouble ? trouble : "");
+  add_number(out, "started", source->started_ns);
   add_number(out, "uptime", uv_hrtime() - source->started_ns);
   add_number(out, "generation", stats.generation);
   add_counts(out, &stats.calls);
@@ -119,5 +139,6 @@ void view_write_status(const view_source *source, buffer *out) {
   add_steps(out, "loopDelay", &traffic.loop_delay);
   add_tasks(out, source->pool);
   add_workers(out, source->pool);
+  add_machines(out, source->pool);
   buffer_add_text(out, "}\n");
 }

@@ -18,7 +18,8 @@ typedef struct {
 } view_source;
 
 void view_write_metrics(const view_source *source, buffer *out);
-void view_write_status(const view_source *source, buffer *out);
+/* `trouble` says why the server is unhealthy, or is NULL. */
+void view_write_status(const view_source *source, const char *trouble, buffer *out);
 
 /* The sum over all servers. */
 void view_total_traffic(const view_source *source, http_traffic *total);

@@ -1,0 +1,1 @@
+offloop_bench_module(tasks tasks.c)

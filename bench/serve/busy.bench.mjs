@@ -1,0 +1,150 @@
+// How the server answers while its workers compute.
+import { writeFileSync } from 'node:fs';
+import { Agent } from 'node:http';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { percentile, printTable, quick, ratio, wrk } from '../support/index.mjs';
+import {
+  ask,
+  example,
+  node,
+  offloop,
+  plainTasks,
+  seconds,
+  tempDir,
+  withServer,
+  workers,
+} from './servers.mjs';
+
+const many = (count, make) => Promise.all(Array.from({ length: count }, (_, i) => make(i)));
+
+/** Runs `action` while each of `paths` is asked for again and again. */
+async function whileBusy({ url }, paths, action) {
+  let busy = true;
+  for (const path of paths)
+    (async () => {
+      while (busy) await ask(url + path);
+    })().catch(() => {}); // The server is stopped in mid-call.
+  await sleep(200);
+  return action().finally(() => (busy = false));
+}
+
+async function timed(action) {
+  const started = performance.now();
+  await action();
+  return performance.now() - started;
+}
+
+async function hello() {
+  const fibo = (...flags) => offloop(example('fibo'), '--fallback=hello world', ...flags);
+  const servers = {
+    offloop: fibo(),
+    'offloop --nice 0': fibo('--nice=0'),
+    'Node http, Piscina': node({ threads: workers }),
+  };
+  const rows = [];
+  for (const [name, launch] of Object.entries(servers))
+    await withServer(launch, async (server) => {
+      await wrk(server.url, { seconds: 1 });
+      const paths = Array.from({ length: workers }, (_, i) => `/fibo?input=${60 + i}`);
+      const { perSecond, p50Ms, p99Ms } = await whileBusy(server, paths, () =>
+        wrk(server.url, { seconds }),
+      );
+      rows.push([name, perSecond, p50Ms, p99Ms]);
+    });
+  printTable(
+    'hello world while every worker computes, 64 connections',
+    ['server', 'requests/s', 'p50 ms', 'p99 ms'],
+    rows,
+  );
+}
+
+async function files() {
+  const folder = tempDir();
+  writeFileSync(join(folder, 'small.txt'), 'a'.repeat(2048));
+  const servers = {
+    offloop: offloop(example('digest'), `--static=${folder}`),
+    'Node http, crypto.pbkdf2': node({ folder }),
+  };
+  const rows = [];
+  for (const [name, launch] of Object.entries(servers))
+    await withServer(launch, async (server) => {
+      const times = [];
+      await whileBusy(server, Array(8).fill('/pbkdf2?input=password'), () => {
+        const end = performance.now() + 1000 * seconds;
+        return many(4, async () => {
+          while (performance.now() < end)
+            times.push(await timed(() => ask(`${server.url}/small.txt`)));
+        });
+      });
+      rows.push([name, times.length, percentile(times, 50), percentile(times, 99)]);
+    });
+  printTable(
+    'A small file while 8 clients ask for pbkdf2, 4 connections',
+    ['server', 'requests', 'p50 ms', 'p99 ms'],
+    rows,
+  );
+}
+
+async function sharing() {
+  const n = quick ? 37 : 39;
+  const fibo = (count) => offloop(example('fibo'), '--cache-size=0', `--workers=${count}`);
+  // Leading zeros make inputs differ while the work stays the same.
+  const call = ({ url }, zeros) => ask(`${url}/fibo?input=${'0'.repeat(zeros)}${n}`);
+  const inTurn = await withServer(fibo(workers), (server) =>
+    timed(async () => {
+      for (let i = 0; i < 10; i++) await call(server, 0);
+    }),
+  );
+  const equal = await withServer(fibo(workers), (server) =>
+    timed(() => many(10, () => call(server, 0))),
+  );
+  const different = (count) =>
+    withServer(fibo(count), (server) => timed(() => many(10, (i) => call(server, i))));
+  const [one, two] = [await different(1), await different(2)];
+  printTable(
+    `Ten requests for fibo ${n}, with no cache`,
+    ['requests', 'ms', 'speed-up'],
+    [
+      ['equal, in turn', inTurn, ''],
+      ['equal, at once', equal, ratio(inTurn, equal)],
+      ['different, 1 worker', one, ''],
+      ['different, 2 workers', two, ratio(one, two)],
+    ],
+  );
+}
+
+/** Sends at a fixed rate whatever comes back, and counts successes once the queue has settled. */
+async function successesPerSecond({ url }, rate) {
+  const agent = new Agent({ keepAlive: true });
+  const started = performance.now();
+  const elapsed = () => (performance.now() - started) / 1000;
+  const settling = 3;
+  let successes = 0;
+  for (let sent = 0; elapsed() < settling + seconds; await sleep(2))
+    for (; sent < elapsed() * rate; sent++)
+      ask(`${url}/work`, { agent }).then(
+        (status) => (successes += status === 200 && elapsed() > settling),
+        () => {},
+      );
+  agent.destroy();
+  return successes / seconds;
+}
+
+async function overload() {
+  const peak = await withServer(offloop(plainTasks), ({ url }) =>
+    wrk(`${url}/work`, { seconds, connections: 8 }),
+  );
+  const rows = [['the peak: 8 connections', peak.perSecond, '100%']];
+  for (const flags of ['--max-queue=32', '--timeout=1s']) {
+    const rate = await withServer(offloop(plainTasks, flags), (server) =>
+      successesPerSecond(server, 2 * peak.perSecond),
+    );
+    rows.push([`twice that, ${flags}`, rate, `${Math.round((100 * rate) / peak.perSecond)}%`]);
+  }
+  printTable('Overload with a task of 10 ms', ['load', 'completed/s', 'of the peak'], rows);
+}
+
+const parts = { hello, files, sharing, overload };
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts))
+  await parts[name]();

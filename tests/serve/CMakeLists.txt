@@ -1,0 +1,5 @@
+offloop_fixture(tasks tasks.c DEFINES VERSION="one")
+offloop_fixture(tasks_two tasks.c DEFINES VERSION="two" EXTRA_TASK)
+offloop_fixture(wrong_abi wrong_abi.c)
+offloop_test(text_test LIBRARIES offloop_serve offloop_args)
+add_dependencies(tests-serve offloop-command example_count example_digest example_fibo)

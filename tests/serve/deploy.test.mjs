@@ -1,0 +1,91 @@
+import assert from 'node:assert/strict';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { Agent, request } from 'node:https';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { rootDir } from '../support/paths.mjs';
+import { command, gate, send, serve, tasks, tempDir, until } from './server.mjs';
+
+const name = 'tasks.example.com';
+const deployed = (file) => readFileSync(join(rootDir, 'deploy', file), 'utf8');
+
+/** Runs the shipped configuration, with only its addresses and paths changed. */
+async function startNginx(t, upstreamPort) {
+  const dir = tempDir(t);
+  chmodSync(dir, 0o755);
+  const certificate = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name} -keyout privkey.pem -out fullchain.pem`;
+  execFileSync('openssl', certificate.split(' '), { cwd: dir, stdio: 'ignore' });
+  const socketPath = join(dir, 'tls.sock');
+  const site = deployed('nginx.conf')
+    .replace(':8000', `:${upstreamPort}`)
+    .replace('listen 443', `listen unix:${socketPath}`)
+    .replaceAll('/etc/ssl/offloop', dir);
+  const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+    (kind) => `${kind}_temp_path ${dir}/${kind};`,
+  );
+  writeFileSync(
+    join(dir, 'nginx.conf'),
+    `daemon off; pid ${dir}/pid; events {} http { access_log off; ${folders.join('')}\n${site} }`,
+  );
+  const nginx = spawn('nginx', ['-e', 'stderr', '-c', join(dir, 'nginx.conf')], {
+    env: { PATH: `${process.env.PATH}:/usr/sbin` },
+  });
+  let log = '';
+  nginx.stderr.on('data', (text) => (log += text));
+  t.after(() => nginx.kill('SIGTERM'));
+  const agent = new Agent({ ca: readFileSync(join(dir, 'fullchain.pem')), servername: name });
+  const target = { socketPath, agent, protocol: 'https:', host: name, defaultPort: 443 };
+  await until(() =>
+    send(target, '/_offloop/health').catch(() => assert.equal(nginx.exitCode, null, log)),
+  );
+  return target;
+}
+
+test('behind nginx, calls, guards, streams and hang-ups work over TLS', async (t) => {
+  const server = await serve(t, tasks, ['--allow-host', name], { env: { OFFLOOP_TOKEN: 'key' } });
+  const proxy = await startNginx(t, server.target.port);
+  const headers = { Authorization: 'Bearer key', Origin: `https://${name}` };
+  const body = 'a'.repeat(5 << 20);
+  assert.ok((await send(proxy, '/echo', { headers, body })).text === body);
+  assert.equal((await send(proxy, '/echo')).status, 401);
+  assert.equal(
+    (await send(proxy, '/echo', { headers: { ...headers, Origin: 'https://other.test' } })).status,
+    403,
+  );
+
+  const events = request({
+    ...proxy,
+    path: '/pieces?input=1000000000',
+    headers: { ...headers, Accept: 'text/event-stream' },
+  }).end();
+  const [stream] = await once(events, 'response');
+  assert.match(String(await once(stream, 'data')), /^data: /);
+  events.destroy();
+  await server.printed('sent ');
+
+  const held = request({ ...proxy, path: `/hold?input=${gate(t).path}`, headers })
+    .on('error', () => {})
+    .end();
+  await server.printed('holding');
+  held.destroy();
+  await server.printed('told');
+});
+
+test("the systemd unit's command line starts the server", async (t) => {
+  const flags = deployed('offloop.service')
+    .match(/^ExecStart=\S+ serve \S+ (.*)/m)[1]
+    .split(' ');
+  const server = await serve(t, tasks, flags);
+  assert.equal(await server.text('/echo?input=up', { headers: { Host: name } }), 'up');
+});
+
+const hasSystemd = spawnSync('systemd-analyze', ['--version']).status === 0;
+test('systemd accepts the unit', { skip: !hasSystemd && 'this machine has no systemd' }, (t) => {
+  const unit = join(tempDir(t), 'offloop.service');
+  writeFileSync(unit, deployed('offloop.service').replace('/usr/local/bin/offloop', command));
+  const { status, stderr } = spawnSync('systemd-analyze', ['verify', unit], { encoding: 'utf8' });
+  assert.equal(status, 0, stderr);
+  assert.doesNotMatch(stderr, /offloop\.service/);
+});

@@ -1,0 +1,119 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { cpuTicks, get, post, residentBytes, serve, statusesOf, tasks, until } from './server.mjs';
+
+const chunked = 'Transfer-Encoding: chunked\r\n';
+// The sanitizers' own bookkeeping would be counted.
+const plainBuildOnly = { skip: /san$/.test(process.env.OFFLOOP_BUILD_DIR ?? '') };
+
+test('headers and bodies past their limits are refused, and those at the limit pass', async (t) => {
+  const server = await serve(t, tasks, ['--max-body', '1K']);
+  const padded = (size) => {
+    const request = (padding) => get('/echo', `Connection: close\r\nA: ${padding}\r\n`);
+    return request('a'.repeat(size - request('').length));
+  };
+  const statusFor = async (request) => statusesOf(await server.raw(request))[0];
+  assert.equal(await statusFor(padded(16384)), 200);
+  assert.equal(await statusFor(padded(16385)), 431);
+  assert.equal(await statusFor(get(`/${'a'.repeat(1 << 20)}`)), 431);
+  assert.equal(await statusFor(`${post('/echo', chunked)}1;${'a'.repeat(1 << 20)}`), 431);
+  assert.equal(await statusFor(`${post('/echo', chunked)}0\r\n${'A: b\r\n'.repeat(1e4)}`), 431);
+  assert.equal((await server.send('/echo', { body: 'a'.repeat(1024) })).status, 200);
+  assert.equal(await statusFor(post('/echo', chunked) + '1\r\na\r\n'.repeat(1025)), 413);
+  const upload = post('/echo', `Content-Length: ${4 << 20}\r\n`) + 'a'.repeat(4 << 20);
+  assert.match(await server.raw(upload), /^HTTP\/1.1 413 [^]*--max-body/);
+});
+
+test('senders that are silent or trickle are cut off', async (t) => {
+  const server = await serve(t, tasks, [
+    '--header-timeout=2s',
+    '--stall-timeout=300ms',
+    '--keep-alive=300ms',
+  ]);
+  const trickle = async (start) => {
+    const socket = await server.socket();
+    socket.write(start);
+    const timer = setInterval(() => socket.write('a'), 50);
+    return statusesOf(await socket.ended.finally(() => clearInterval(timer)));
+  };
+  const outcomes = await Promise.all([
+    server.raw('').then(statusesOf),
+    server.raw(get('/echo')).then(statusesOf),
+    trickle('GET /echo HTTP/1.1\r\nA: '),
+    trickle(post('/echo', 'Content-Length: 100000\r\n')),
+  ]);
+  assert.deepEqual(outcomes, [[], [200], [408], [408]]);
+});
+
+test('a steady upload may take longer than the stall timeout', async (t) => {
+  const server = await serve(t, tasks, ['--stall-timeout=2s']);
+  const socket = await server.socket();
+  socket.write(post('/echo', 'Content-Length: 60000\r\nConnection: close\r\n'));
+  for (let i = 0; i < 30; i++, await sleep(100)) socket.write('a'.repeat(2000));
+  assert.deepEqual(statusesOf(await socket.ended), [200]);
+});
+
+test('a client that never reads holds one reply, and is cut off', async (t) => {
+  const server = await serve(t, tasks, ['--stall-timeout=300ms']);
+  const socket = (await server.socket()).pause();
+  socket.write(get(`/bytes?input=${32 << 20}`).repeat(100));
+  await until(async () => (await server.status()).completed > 0);
+  await until(async () => (await server.status()).connections === 1);
+  assert.equal((await server.status()).completed, 1);
+});
+
+test('unread replies and unfinished bodies share one bound on memory', async (t) => {
+  const server = await serve(t, tasks, ['--max-buffered', '4M']);
+  const hoarder = (await server.socket()).pause();
+  hoarder.write(get(`/bytes?input=${32 << 20}`));
+  await until(async () => (await server.status()).completed > 0);
+  assert.equal((await server.send('/bytes?input=1000000')).headers['retry-after'], '1');
+  const upload = post('/echo', 'Content-Length: 100000\r\n') + 'a'.repeat(1e5);
+  assert.deepEqual(statusesOf(await server.raw(upload)), [503]);
+  assert.equal(await server.text('/echo', { body: 'small' }), 'small');
+  hoarder.destroy();
+  await until(async () => (await server.send('/bytes?input=8000000')).status === 200);
+});
+
+test('past --max-connections a client waits, and takes the place of an idle one', async (t) => {
+  const server = await serve(t, tasks, ['--max-connections', '2']);
+  const [idle, busy, waiting] = [
+    await server.socket(),
+    await server.socket(),
+    await server.socket(),
+  ];
+  busy.write('GET /');
+  waiting.write(get('/echo'));
+  await sleep(100);
+  assert.equal(waiting.received, '');
+  idle.write(get('/echo'));
+  await until(() => statusesOf(waiting.received)[0] === 200);
+  assert.deepEqual(statusesOf(await idle.ended), [200]);
+});
+
+test('running out of descriptors neither spins nor kills the server', async (t) => {
+  for (const lowered of ['at the start', 'while it runs']) {
+    const prefix = lowered === 'at the start' ? ['prlimit', '--nofile=64'] : [];
+    const server = await serve(t, tasks, ['--workers', '1'], { prefix });
+    execFileSync('prlimit', ['--nofile=64', `--pid=${server.pid}`]);
+    const sockets = await Promise.all(Array.from({ length: 100 }, () => server.socket()));
+    const before = cpuTicks(server.pid);
+    await sleep(500);
+    assert.ok(cpuTicks(server.pid) - before < 15, lowered);
+    for (const socket of sockets) socket.write(get('/echo', 'Connection: close\r\n'));
+    for (const socket of sockets) assert.deepEqual(statusesOf(await socket.ended), [200]);
+  }
+});
+
+test('the idle server is small, and so are idle connections', plainBuildOnly, async (t) => {
+  const server = await serve(t, tasks, ['--fallback', 'hi']);
+  await server.text('/');
+  const before = residentBytes(server.pid);
+  assert.ok(before < 10 << 20, `${before} bytes`);
+  const sockets = await Promise.all(Array.from({ length: 800 }, () => server.socket()));
+  for (const socket of sockets) socket.write(get('/', `Accept: ${'a'.repeat(8000)}\r\n`));
+  await until(() => sockets.every((socket) => socket.received.endsWith('hi')));
+  assert.ok(residentBytes(server.pid) - before < sockets.length * 4096);
+});

@@ -1,0 +1,139 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync, readdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { dirname, join } from 'node:path';
+import { test } from 'node:test';
+import { gate, get, serve, tasks, tempDir, until } from './server.mjs';
+
+const large = randomBytes((3 << 20) + 5);
+
+async function serveSite(t, flags = []) {
+  const dir = tempDir(t);
+  const files = {
+    'site/index.html': '<p>home',
+    'site/a b+é.CSS': 'p{}',
+    'site/digits.txt': '0123456789',
+    'site/empty': '',
+    'site/echo': 'a file',
+    'site/large.bin': large,
+    'site/docs/index.html': '<p>docs',
+    'site/bare/file.js': '',
+    'site/.env': 'secret',
+    'site/.git/config': 'secret',
+    'site-private/key': 'secret',
+    'site-private/index.html': 'secret',
+  };
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), content);
+  }
+  const links = {
+    inside: join(dir, 'site/digits.txt'),
+    out: '../site-private/key',
+    folder: '../site-private',
+    hidden: '.env',
+    loop: 'loop',
+  };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(dir, 'site', name));
+  execFileSync('mkfifo', [join(dir, 'site/pipe')]);
+  symlinkSync('site', join(dir, 'current'));
+  return { dir, server: await serve(t, tasks, ['--static', './current/', ...flags], { cwd: dir }) };
+}
+
+test('files come with their types while every worker is busy, and tasks come first', async (t) => {
+  const { server } = await serveSite(t, ['--workers=1']);
+  assert.equal(await server.text('/echo?input=task'), 'task');
+  (await server.socket()).write(get(`/hold?input=${gate(t).path}`));
+  await server.printed('holding');
+  const expected = {
+    '/': ['text/html; charset=utf-8', '<p>home'],
+    '/docs/?x': ['text/html; charset=utf-8', '<p>docs'],
+    '/a%20b+%C3%A9.CSS': ['text/css; charset=utf-8', 'p{}'],
+    '/empty': ['application/octet-stream', ''],
+    '/inside': ['application/octet-stream', '0123456789'],
+  };
+  for (const [path, [type, text]] of Object.entries(expected)) {
+    const reply = await server.send(path);
+    assert.deepEqual([reply.status, reply.headers['content-type'], reply.text], [200, type, text]);
+  }
+  assert.ok((await server.send('/large.bin')).bytes.equals(large));
+  const head = await server.send('/large.bin', { method: 'HEAD' });
+  assert.deepEqual([head.headers['content-length'], head.text], [String(large.length), '']);
+  for (const path of ['/docs?a=1', '//docs?a=1'])
+    assert.equal((await server.send(path)).headers.location, './docs/?a=1');
+});
+
+test('nothing outside the folder, and no dotfile, is reachable', async (t) => {
+  const { server, dir } = await serveSite(t);
+  const paths = `/../site-private/key /%2e%2e/site-private/key /docs/..%2f..%2fsite-private/key
+    /%252e%252e/site-private/key /..%5csite-private/key /${dir}/site-private/key /out /folder /folder/
+    /folder/key /.env /%2eenv //.env /.git/config /hidden /loop /pipe /bare/ /bare /digits.txt/
+    /${'a'.repeat(5000)}`;
+  for (const path of paths.split(/\s+/)) assert.equal((await server.send(path)).status, 404, path);
+  assert.equal((await server.send('/digits.txt%00.png')).status, 400);
+});
+
+test('a missing file gets the fallback, and a moved link is followed', async (t) => {
+  const { server, dir } = await serveSite(t, ['--fallback=hi', '--cluster=2']);
+  assert.equal(await server.text('/key'), 'hi');
+  rmSync(join(dir, 'current'));
+  symlinkSync('site-private', join(dir, 'current'));
+  assert.equal(await server.text('/key'), 'secret');
+});
+
+test('an unchanged file gets 304, and a changed one does not', async (t) => {
+  const { server, dir } = await serveSite(t);
+  const { etag, 'last-modified': date } = (await server.send('/digits.txt')).headers;
+  const statusFor = async (headers) => (await server.send('/digits.txt', { headers })).status;
+  assert.equal(await statusFor({ 'If-None-Match': `"x", W/${etag}` }), 304);
+  assert.equal(await statusFor({ 'If-Modified-Since': date }), 304);
+  assert.equal(await statusFor({ 'If-None-Match': '"x"', 'If-Modified-Since': date }), 200);
+  assert.equal(await statusFor({ Range: 'bytes=1-2', 'If-Range': etag }), 206);
+  writeFileSync(join(dir, 'site/digits.txt'), 'other content');
+  assert.equal(await statusFor({ 'If-None-Match': etag }), 200);
+  assert.equal(await statusFor({ Range: 'bytes=1-2', 'If-Range': etag }), 200);
+});
+
+test('ranges give exactly their bytes', async (t) => {
+  const { server } = await serveSite(t);
+  const whole = [200, undefined, '0123456789'];
+  const expected = {
+    '2-4': [206, 'bytes 2-4/10', '234'],
+    '8-': [206, 'bytes 8-9/10', '89'],
+    '-3': [206, 'bytes 7-9/10', '789'],
+    '-30': [206, 'bytes 0-9/10', '0123456789'],
+    '9-99999999999999999999999': [206, 'bytes 9-9/10', '9'],
+    '10-': [416, 'bytes */10', ''],
+    '-0': [416, 'bytes */10', ''],
+    '4-2': whole,
+    '0-1,3-4': whole,
+    '-': whole,
+    '': whole,
+  };
+  for (const [range, outcome] of Object.entries(expected)) {
+    const reply = await server.send('/digits.txt', { headers: { Range: `bytes=${range}` } });
+    assert.deepEqual([reply.status, reply.headers['content-range'], reply.text], outcome, range);
+  }
+  const part = await server.send('/large.bin', { headers: { Range: 'bytes=1000-2000000' } });
+  assert.ok(part.bytes.equals(large.subarray(1000, 2000001)));
+});
+
+test('a download that is left, or whose file shrinks, ends and closes its file', async (t) => {
+  const { server, dir } = await serveSite(t);
+  const file = join(dir, 'site/large.bin');
+  truncateSync(file, 2 ** 33);
+  const descriptors = () => readdirSync(`/proc/${server.pid}/fd`).length;
+  await until(async () => (await server.status()).workers.every(({ phase }) => phase === 'ready'));
+  const before = descriptors();
+  const download = async () =>
+    (await once(request(`${server.url}/large.bin`, { agent: false }).end(), 'response'))[0];
+  const [left, cut] = [await download(), await download()];
+  assert.equal(left.headers['content-length'], String(2 ** 33));
+  left.destroy();
+  truncateSync(file, 1);
+  await assert.rejects(cut.toArray(), /aborted/);
+  await until(() => descriptors() <= before);
+});

@@ -1,0 +1,66 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { test } from 'node:test';
+import { gate, get, layouts, serve, tasks, until } from './server.mjs';
+
+for (const [layout, flags] of Object.entries(layouts)) {
+  test(`metrics count what happened, and pass promtool (${layout})`, async (t) => {
+    const server = await serve(t, tasks, [...flags, '--workers=1']);
+    for (const path of ['/echo', '/echo', '/reject', '/crash', '/version', '/version', '/missing'])
+      await server.send(path);
+    (await server.socket()).write(get(`/hold?input=${gate(t).path}`));
+    await server.printed('holding');
+    (await server.socket()).write(get('/echo'));
+    const metrics = await until(async () => {
+      const text = await server.text('/_offloop/metrics');
+      return (
+        /^offloop_queue_depth 1$/m.test(text) &&
+        /^offloop_loop_delay_seconds_count [1-9]/m.test(text) &&
+        text
+      );
+    });
+    const lines = metrics.split('\n');
+    for (const line of [
+      'calls_total{task="echo",outcome="ok"} 2',
+      'calls_total{task="reject",outcome="bad_input"} 1',
+      'calls_total{task="crash",outcome="worker_died"} 1',
+      'cached_calls_total{task="version"} 1',
+      'run_seconds_count{task="echo"} 2',
+      'wait_seconds_bucket{task="echo",le="60"} 2',
+      'runs_total{task="<img src=x onerror=\\"alert(1)\\">\\\\é"} 0',
+      'worker_restarts_total 1',
+      'http_replies_total{status="4xx"} 2',
+    ])
+      assert.ok(lines.includes(`offloop_${line}`), line);
+    assert.doesNotMatch(metrics, /missing/);
+    const check = spawnSync('promtool', ['check', 'metrics'], { input: metrics, encoding: 'utf8' });
+    assert.equal(check.status, 0, check.error ?? check.stdout + check.stderr);
+  });
+
+  test(`the access log has one line of JSON for each request (${layout})`, async (t) => {
+    const server = await serve(t, tasks, [...flags, '--access-log']);
+    await server.send('/echo?input=private');
+    await server.raw(get('/"\\\xff%0a', 'Connection: close\r\n'));
+    await server.raw('nonsense\r\n\r\n');
+    const socket = await server.socket();
+    socket.write(get(`/hold?input=${gate(t).path}`));
+    await server.printed('holding');
+    socket.destroy();
+    await server.printed('"ms":', 4);
+    const entries = server.stdout
+      .match(/^{.*/gm)
+      .map((line) => JSON.parse(line))
+      .sort((a, b) => a.status - b.status);
+    assert.deepEqual(
+      entries.map(({ status, method, path }) => [status, method, path]),
+      [
+        [200, 'GET', '/echo'],
+        [400, '', ''],
+        [404, 'GET', '/"\\\ufffd%0a'],
+        [499, 'GET', '/hold'],
+      ],
+    );
+    assert.deepEqual([entries[0].client, entries[0].bytes], ['127.0.0.1', 7]);
+    assert.ok(Math.abs(Date.parse(entries[0].time) - Date.now()) < 600_000);
+  });
+}

@@ -1,0 +1,3 @@
+#include <offloop/module.h>
+
+OL_EXPORT const ol_module offloop_module = {.abi_version = OL_ABI_VERSION + 1};
