@@ -1,0 +1,57 @@
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { buildDir, median } from '../support/index.mjs';
+
+export const offloop = join(buildDir, 'offloop-links');
+
+/** Starts the benchmark again in a network namespace, so that no link can reach a real host. */
+export function leaveNetwork() {
+  if (process.env.OFFLOOP_BENCH_ISOLATED) {
+    execFileSync('ip', ['link', 'set', 'lo', 'up'], { env: { PATH: '/sbin:/bin' } });
+    return;
+  }
+  const env = { PATH: process.env.PATH, OFFLOOP_BENCH_ISOLATED: '1', OFFLOOP_BUILD_DIR: buildDir };
+  const { status } = spawnSync('unshare', ['-rn', process.execPath, process.argv[1]], {
+    stdio: 'inherit',
+    env: { ...env, QUICK: process.env.QUICK },
+  });
+  process.exit(status ?? 1);
+}
+
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'offloop-links-'));
+  process.on('exit', () => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+const usageFile = join(scratchFolder(), 'usage');
+
+async function measureOnce(command) {
+  const started = performance.now();
+  const child = spawn('time', ['-q', '-f', '%U %S %M', '-o', usageFile, ...command], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const chunks = [];
+  child.stdout.on('data', (chunk) => chunks.push(chunk));
+  await once(child, 'close');
+  const seconds = (performance.now() - started) / 1000;
+  const [user, system, kilobytes] = readFileSync(usageFile, 'utf8').split(' ').map(Number);
+  const output = Buffer.concat(chunks).toString();
+  return { seconds, cpuSeconds: user + system, megabytes: kilobytes / 1024, output };
+}
+
+/** The median wall time, CPU time and peak memory of `runs` runs, and the JSON that one printed. */
+export async function measure(command, runs = 1) {
+  const all = [];
+  while (all.length < runs) all.push(await measureOnce(command));
+  const middle = (name) => [name, median(all.map((run) => run[name]))];
+  const figures = Object.fromEntries(['seconds', 'cpuSeconds', 'megabytes'].map(middle));
+  return { ...figures, report: JSON.parse(all[0].output) };
+}
+
+export function measureOffloop(args, runs) {
+  return measure([offloop, ...args, '--no-external', '--format', 'json'], runs);
+}
