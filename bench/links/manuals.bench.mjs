@@ -9,7 +9,15 @@ import { leaveNetwork, measure, measureOffloop, scratchFolder } from './support.
 
 leaveNetwork();
 const runs = quick ? 1 : 3;
-const headings = ['checker', 'seconds', 'CPU seconds', 'MB', 'broken targets', 'time', 'memory'];
+const headings = [
+  'checker',
+  'seconds',
+  'CPU seconds',
+  'MB',
+  'addresses at fault',
+  'time',
+  'memory',
+];
 
 function row(name, result, broken, ours) {
   const { seconds, cpuSeconds, megabytes } = result;
@@ -17,7 +25,7 @@ function row(name, result, broken, ours) {
   return [name, seconds, cpuSeconds, megabytes, new Set(broken).size, ...ratios];
 }
 
-const urls = (entries) => entries.map((entry) => entry.url);
+const urls = (entries) => entries.map((entry) => entry.url.split('#')[0]);
 const ourRow = (ours) => row('offloop', ours, urls(ours.report.broken), ours);
 
 async function checkFolder(fragments) {

@@ -14,7 +14,7 @@ for (const address of [onPublic.host, '10.1.2.3', '169.254.7.7']) ip(`addr add $
 test('a public page cannot lead to a private address', async (t) => {
   const inner = await serve(t, { '*': '' }, { host: '0.0.0.0' });
   const hosts = ['127.0.0.1', 'localhost', 'a.localhost', '0x7f.2', '0.0.0.0', '10.1.2.3'];
-  hosts.push('169.254.7.7', '[::ffff:10.1.2.3]');
+  hosts.push('169.254.7.7', '[::ffff:10.1.2.3]', 'inner.test');
   const links = hosts.map((host) => `http://${host}:${inner.port}/`);
   const site = await serve(
     t,
@@ -22,12 +22,20 @@ test('a public page cannot lead to a private address', async (t) => {
     onPublic,
   );
   const report = await check([site.url]);
-  assert.equal(report.unjudged.filter(({ reason }) => /^refused/.test(reason)).length, 9);
+  assert.equal(report.unjudged.filter(({ reason }) => /^refused/.test(reason)).length, 10);
   assert.equal(inner.connections, 0);
 
   const proxy = await serve(t, { [`${site.url}/`]: linksTo(...links) });
   await check([site.url], { env: { http_proxy: proxy.url } });
   assert.deepEqual(proxy.log(), [`GET ${site.url}/`]);
+});
+
+test('a name with a public and a private address is reached on the public one', async (t) => {
+  const inner = await serve(t, { '*': '' }, { host: '10.1.2.3' });
+  const both = `http://both.test:${inner.port}/`;
+  const site = await serve(t, { '/': linksTo(both) }, onPublic);
+  const report = await check([`http://outer.test:${site.port}`, '--retries', '0']);
+  assert.deepEqual([report.urls, inner.connections], [[both], 0]);
 });
 
 test('a private page may lead to a private address, but not through a public one', async (t) => {

@@ -56,6 +56,21 @@ test('a page past the size limit, as sent or decompressed, fails the run', async
   assert.deepEqual([crawl.status, folder.status], [1, 1]);
 });
 
+test('a small page that would take gigabytes or minutes is refused', async (t) => {
+  const long = 'x'.repeat(16_000);
+  const report = await checkFiles(t, {
+    'a.html': `<base href="${long}/">${'<a href=x>'.repeat(300_000)}`,
+    'b.md': `[r]: ${long}\n\n${'[r] '.repeat(300_000)}`,
+    'c.md': 'www.a.b_'.repeat(300_000),
+    'd.md': '[fine](#)',
+  });
+  assert.deepEqual(report.incomplete.sort(), [
+    'a.html: its links add up to more than 256 MiB',
+    'b.md: its links add up to more than 256 MiB',
+    'c.md: more than 500 addresses without a space between them',
+  ]);
+});
+
 test('an endless site stops at --max-pages, which is no success', async (t) => {
   let next = 0;
   const site = await serve(t, {
@@ -66,11 +81,14 @@ test('an endless site stops at --max-pages, which is no success', async (t) => {
   assert.match(report.incomplete[0], /limit of 20 pages/);
 });
 
-const hasNamespaces = spawnSync('unshare', ['-rn', 'true']).status === 0;
+const hasNamespaces = spawnSync('unshare', ['-rnm', 'true']).status === 0;
 
-test('public sites, in a network namespace', { skip: !hasNamespaces && 'no namespaces' }, () => {
+test('public sites, in a network namespace', { skip: !hasNamespaces && 'no namespaces' }, (t) => {
+  const hosts = '203.0.113.7 outer.test both.test\n10.1.2.3 inner.test both.test\n';
+  const command = ['sh', '-c', 'mount --bind hosts /etc/hosts && exec "$0" "$1"', process.execPath];
   const script = fileURLToPath(new URL('public-sites.mjs', import.meta.url));
-  const { status, stdout, stderr } = spawnSync('unshare', ['-rn', process.execPath, script], {
+  const { status, stdout, stderr } = spawnSync('unshare', ['-rnm', ...command, script], {
+    cwd: makeFolder(t, { hosts }),
     env: { ...process.env, NODE_TEST_CONTEXT: undefined },
   });
   assert.equal(status, 0, `${stdout}${stderr}`);

@@ -31,7 +31,7 @@ void text_free(text *self);
 void text_add_code_point(text *self, uint32_t code);
 
 static inline void text_reserve(text *self, size_t more) {
-  if (self->capacity - self->size <= more) text_grow(self, more);
+  if (!self->data || self->capacity - self->size <= more) text_grow(self, more);
 }
 
 static inline void text_cut(text *self, size_t size) {

@@ -224,7 +224,7 @@ static url_kind resolve(const url_base *base, span link, url *out) {
   if (names_host && !written.size && *scheme == 'f') scheme = "https";
 
   url_kind kind = *scheme == 'f' ? URL_FILE : URL_WEB;
-  out->relative = inherited && !names_host && strcmp(scheme, inherited) == 0 &&
+  out->relative = base && inherited && !names_host && strcmp(scheme, inherited) == 0 &&
                   !(written.size && kind == URL_FILE);
   if (out->relative)
     resolve_relative(base, at, query, &out->address);

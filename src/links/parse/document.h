@@ -4,12 +4,17 @@
 
 #include "links/base/format.h"
 
+/* Short links could otherwise grow to gigabytes, under a long base or by a long definition. */
+enum { MOST_LINK_BYTES = 256 << 20 };
+#define TOO_MANY_LINK_BYTES "its links add up to more than 256 MiB"
+
 /* A zeroed one is empty. */
 typedef struct {
-  text links;   /* for each, a uint32_t line and a field */
-  text anchors; /* fields */
-  text base;    /* of the first <base href>; `data` is NULL without one */
-  text charset; /* the first that the document declares */
+  text links;          /* for each, a uint32_t line and a field */
+  text anchors;        /* fields */
+  text base;           /* of the first <base href>; `data` is NULL without one */
+  text charset;        /* the first that the document declares */
+  const char *refusal; /* the limit that it is past, or NULL */
 } document;
 
 static inline void document_add_link(document *self, span link, uint32_t line) {

@@ -6,9 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* Short links under a long base could otherwise grow to gigabytes. */
-enum { MOST_RESOLVED_BYTES = 256 << 20 };
-
 /* The input is the body, four fields and this trailer, so that a body is not moved to be sent. */
 typedef struct {
   uint64_t body_size, max_size;
@@ -98,8 +95,7 @@ static bool write_links(text *out, header *counts, const document *found, const 
   link_kind last_kind = LINK_IGNORED;
   span link;
   uint32_t line;
-  while (resolved_bytes <= MOST_RESOLVED_BYTES &&
-         document_next_link(found, &offset, &link, &line)) {
+  while (resolved_bytes <= MOST_LINK_BYTES && document_next_link(found, &offset, &link, &line)) {
     link_kind kind = resolver_resolve(&links, link);
     resolved_bytes += links.resolved.address.size;
     if (kind == LINK_IGNORED) continue;
@@ -114,7 +110,7 @@ static bool write_links(text *out, header *counts, const document *found, const 
     if (links.resolved.fragment.size) counts->fragments_size += links.resolved.fragment.size + 1;
   }
   resolver_free(&links);
-  return resolved_bytes <= MOST_RESOLVED_BYTES;
+  return resolved_bytes <= MOST_LINK_BYTES;
 }
 
 /* Buffers that a worker keeps from one call to the next. */
@@ -146,9 +142,11 @@ static int examine(ol_call *call) {
     document found = {0};
     document_read(&found, body, self.format, span_of(self.charset));
     write_anchors(out, &counts, &found.anchors);
-    bool fits = self.need < NEED_LINKS || write_links(out, &counts, &found, &self);
+    const char *refusal = found.refusal;
+    if (!refusal && self.need == NEED_LINKS && !write_links(out, &counts, &found, &self))
+      refusal = TOO_MANY_LINK_BYTES;
     document_free(&found);
-    if (!fits) return ol_fail(call, OL_ETOOBIG, "its links add up to more than 256 MiB");
+    if (refusal) return ol_fail(call, OL_ETOOBIG, "%s", refusal);
   }
   memcpy(out->data, &counts, sizeof counts);
   return ol_reply(call, out->data, out->size);

@@ -6,12 +6,15 @@
 
 #include <md4c.h>
 
+enum { MOST_ADDRESSES_IN_WORD = 500 };
+
 typedef struct {
   document *out;
   span source;
   line_counter lines;
   text html;
   uint32_t html_line;
+  size_t link_bytes;
   text waiting; /* links whose line is not known yet: md4c gives positions only for text */
   bool in_heading;
   size_t image_depth;
@@ -59,7 +62,9 @@ static int enter_span(MD_SPANTYPE type, void *detail, void *context) {
   const MD_ATTRIBUTE *address = address_of(type, detail);
   if (address && !self->image_depth) add_link(self, address);
   self->image_depth += type == MD_SPAN_IMG;
-  return 0;
+  if (address && (self->link_bytes += address->size) > MOST_LINK_BYTES)
+    self->out->refusal = TOO_MANY_LINK_BYTES;
+  return self->out->refusal ? -1 : 0;
 }
 
 /* A link without text stands at the next "[]" of the source. */
@@ -129,7 +134,22 @@ static span without_front_matter(span source) {
   return source;
 }
 
+/* For each bare address, md4c reads on to the end of the word. */
+static bool has_endless_word(span source) {
+  size_t addresses = 0;
+  for (const char *at = source.data, *end = span_end(source); at < end; at++) {
+    if (is_space(*at)) addresses = 0;
+    addresses += *at == '@' || word_at(at, end, "://") || word_at(at, end, "www.");
+    if (addresses > MOST_ADDRESSES_IN_WORD) return true;
+  }
+  return false;
+}
+
 void scan_markdown(document *out, span source) {
+  if (has_endless_word(source)) {
+    out->refusal = "more than 500 addresses without a space between them";
+    return;
+  }
   static const MD_PARSER parser = {.flags = MD_DIALECT_GITHUB,
                                    .enter_block = enter_block,
                                    .leave_block = leave_block,
@@ -140,9 +160,10 @@ void scan_markdown(document *out, span source) {
   map_init(&self.slugs);
   span body = without_front_matter(source);
   move_to(&self, body.data);
-  if (md_parse(body.data, (MD_SIZE)body.size, &parser, &self) != 0) out_of_memory();
+  if (md_parse(body.data, (MD_SIZE)body.size, &parser, &self) != 0 && !out->refusal)
+    out_of_memory();
   place_waiting_links(&self);
-  scan_html(out, text_span(&self.html), false);
+  if (!out->refusal) scan_html(out, text_span(&self.html), false);
   map_free(&self.slugs);
   text_free(&self.html);
   text_free(&self.waiting);

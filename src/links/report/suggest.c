@@ -82,11 +82,10 @@ static const char *suggest_file(suggester *self, const char *key) {
   for (const char *at = key; known && *at && at[1];) {
     int size = 1 + (int)strcspn(at + 1, "/");
     char *next = format_string("%s%.*s", known, size, at);
-    if (access(next, F_OK) == 0)
-      learn(self, next);
-    else
-      learn_folder(self, known);
-    known = spelling_of(self, next)->key;
+    const spelling *found = spelling_of(self, next);
+    if (!found->key && access(next, F_OK) == 0) learn(self, next);
+    if (!found->key) learn_folder(self, known);
+    known = found->key;
     free(next);
     at += size;
   }
