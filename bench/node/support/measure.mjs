@@ -1,0 +1,68 @@
+import { execFileSync } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import { median } from '../../support/index.mjs';
+
+export const work = createRequire(import.meta.url)('../tasks/work.cjs');
+
+/** Calls per second, with `inFlight` loops that each await one call after another. */
+export async function rateOf(call, inFlight, milliseconds) {
+  let count = 0;
+  let isOver = false;
+  const started = performance.now();
+  // Reading the clock for each call would cost as much as the fastest calls do.
+  const timer = setTimeout(() => (isOver = true), milliseconds);
+  const loop = async (_, lane) => {
+    for (; !isOver; count++) await call(lane);
+  };
+  await Promise.all(Array.from({ length: inFlight }, loop));
+  clearTimeout(timer);
+  return (1000 * count) / (performance.now() - started);
+}
+
+/** How many rounds of `compute` take a millisecond on this machine. */
+export function roundsPerMillisecond() {
+  const rounds = 10_000_000;
+  const times = Array.from({ length: 7 }, () => {
+    const started = performance.now();
+    work.compute(rounds);
+    return performance.now() - started;
+  });
+  return Math.round(rounds / median(times));
+}
+
+/** The time of each turn of the loop while `action` runs. It keeps the loop turning. */
+export async function turnsDuring(action) {
+  const turns = [];
+  let last = performance.now();
+  let immediate = setImmediate(function turn() {
+    const now = performance.now();
+    turns.push(now - last);
+    last = now;
+    immediate = setImmediate(turn);
+  });
+  await action();
+  clearImmediate(immediate);
+  return turns;
+}
+
+/**
+ * Each contestant gets a fresh process, so that none inherits another's heap or compiled code.
+ * In the benchmark itself this returns a function that runs `measure` there.
+ */
+export async function isolated(benchmarkUrl, measure) {
+  const [flag, job] = process.argv.slice(2);
+  if (flag === '--measure') {
+    console.log(JSON.stringify(await measure(...JSON.parse(job))));
+    process.exit();
+  }
+  return (...args) => {
+    const argv = [fileURLToPath(benchmarkUrl), '--measure', JSON.stringify(args)];
+    return JSON.parse(execFileSync(process.execPath, argv, { stdio: ['ignore', 'pipe', 'inherit'] }));
+  };
+}
+
+/** The names that match the variable's pattern, or all. */
+export function chosen(names, variable) {
+  return names.filter((name) => new RegExp(process.env[variable] ?? '').test(name));
+}

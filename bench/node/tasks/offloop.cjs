@@ -1,0 +1,3 @@
+const { move } = require('../../../node/index.js');
+
+module.exports = { ...require('./work.cjs'), echoMoved: (value) => move(value) };

@@ -1,0 +1,3 @@
+const { move } = require('piscina');
+
+module.exports = { ...require('./work.cjs'), echoMoved: (value) => move(value) };

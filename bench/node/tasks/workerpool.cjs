@@ -1,0 +1,3 @@
+const { Transfer, worker } = require('workerpool');
+
+worker({ ...require('./work.cjs'), echoMoved: (value) => new Transfer(value, [value.buffer]) });
