@@ -1,6 +1,8 @@
 // A sliced task: it counts to its input, or practically for ever without one.
 
+// A step only has to be short. The worker runs as many as fit its time.
 const STEP = 10_000;
+const PROGRESS_EVERY = 10_000 * STEP;
 
 /** @param {unknown} input */
 export function* run(input) {
@@ -14,7 +16,7 @@ export function* run(input) {
     let count = 0;
     while (count < limit) {
       for (const pause = Math.min(count + STEP, limit); count < pause;) count++;
-      yield;
+      yield count % PROGRESS_EVERY === 0 ? count : undefined;
     }
     return count;
   } finally {

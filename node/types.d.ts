@@ -2,7 +2,7 @@
 import { EventEmitterAsyncResource } from 'node:events';
 import type { ResourceLimits, SHARE_ENV, TransferListItem, Worker } from 'node:worker_threads';
 
-export type Mode = 'thread' | 'process' | 'loop';
+export type Mode = 'thread' | 'process' | 'loop' | 'remote';
 export type Priority = 'high' | 'normal' | 'low';
 
 export interface Options {
@@ -12,7 +12,7 @@ export interface Options {
   module?: object;
   /** The export that calls use unless they name another: `default`. */
   name?: string | null;
-  /** Where tasks run: `thread`, or `loop` if `module` is given. */
+  /** Where tasks run: `thread`, or `loop` with `module`, or `remote` with `broker`. */
   mode?: Mode;
   /** Workers that stay while idle: 1. */
   minThreads?: number;
@@ -44,6 +44,14 @@ export interface Options {
   exitTimeout?: number;
   /** How long `close()` waits for calls: 30,000. */
   closeTimeout?: number;
+  /** A `redis://` or `rediss://` URL. Mode `remote` without one reads OFFLOOP_BROKER. */
+  broker?: string;
+  /** The queue that `offloop worker` serves: `default`. */
+  queueName?: string;
+  /** How long a call waits for a first connection, or for any machine: 10,000. */
+  brokerWait?: number;
+  /** The broker's or the pool's silence that pending calls survive: 30,000. */
+  brokerLease?: number;
   workerData?: any;
   env?: NodeJS.Dict<string> | typeof SHARE_ENV | null;
   argv?: any[];
@@ -186,6 +194,17 @@ export interface WorkerStats {
   age: number;
 }
 
+export interface MachineStats {
+  name: string;
+  version: string;
+  leaving: boolean;
+  workers: number;
+  held: number;
+  runs: number;
+  busy: number;
+  age: number;
+}
+
 export interface Stats extends Counts {
   queued: number;
   running: number;
@@ -198,6 +217,8 @@ export interface Stats extends Counts {
   generation: number;
   tasks: TaskStats[];
   workers: WorkerStats[];
+  /** In mode `remote`. */
+  machines: MachineStats[];
 }
 
 type Percentile =
@@ -232,6 +253,9 @@ export interface Events {
   error: [error: any];
   workerCreate: [worker: PoolWorker];
   workerDestroy: [worker: PoolWorker, reason: string | undefined];
+  brokerUp: [];
+  brokerDown: [reason: string];
+  noWorkers: [reason: string];
   close: [];
 }
 
@@ -295,6 +319,8 @@ type IsModule<T> =
         : true;
 type Input<T> = IsModule<T> extends true ? any : T;
 type Named<T> = IsModule<T> extends true ? TaskName<T> & keyof T : never;
+/** With a module's type, a name must be one of its tasks', unless the call names another file. */
+type Unnamed<T> = IsModule<T> extends true ? { name?: null } | { filename: string | URL } : unknown;
 type Inputs<T> = Iterable<T> | AsyncIterable<T>;
 
 /**
@@ -319,16 +345,16 @@ export class Pool<T = any, R = any> extends EventEmitterAsyncResource {
   ): AsyncGenerator<ResultOf<T[K]>, void>;
   map<I extends Input<T>>(
     inputs: Inputs<I>,
-    options: MapOptions & { settled: true },
+    options: MapOptions & Unnamed<T> & { settled: true },
   ): AsyncGenerator<Outcome<I, R>, void>;
-  map(inputs: Inputs<Input<T>>, options?: MapOptions): AsyncGenerator<R, void>;
+  map(inputs: Inputs<Input<T>>, options?: MapOptions & Unnamed<T>): AsyncGenerator<R, void>;
 
   /** Calls a generator task, and reads what it yields. A slow reader pauses the task. */
   stream<K extends Named<T>>(
     input: InputOf<T[K]>,
     options: RunOptions & { name: K },
   ): Stream<PartialOf<T[K]>, ResultOf<T[K]>>;
-  stream(input: Input<T>, options?: RunOptions): Stream<any, R>;
+  stream(input: Input<T>, options?: RunOptions & Unnamed<T>): Stream<any, R>;
 
   /** Calls a task once in each worker. */
   broadcast(input: unknown, options?: BroadcastOptions): Promise<any[]>;

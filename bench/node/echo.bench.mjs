@@ -22,7 +22,9 @@ const loads = {
   '32 Ki non-ASCII characters (16)': { make: () => text('é€漢字', 32 << 10), json: true },
   'a Map of 1,000 entries (8)': { make: () => new Map(range(1000, (n) => [`key ${n}`, n])) },
   '256 KiB Float64Array (16)': { make: () => new Float64Array(32 << 10).fill(0.5) },
-  '1 MiB inside an object (8)': { make: () => ({ id: 1, pixels: new Uint8Array(1 << 20).fill(1) }) },
+  '1 MiB inside an object (8)': {
+    make: () => ({ id: 1, pixels: new Uint8Array(1 << 20).fill(1) }),
+  },
   '4 KiB transferred (16)': { make: () => new Uint8Array(4 << 10), moves: true },
   '1 MiB transferred (1)': { make: () => new Uint8Array(1 << 20), moves: true },
   '1 MiB transferred (8)': { make: () => new Uint8Array(1 << 20), moves: true },
@@ -38,7 +40,8 @@ const measure = await isolated(import.meta.url, async (name, loadNames) => {
     const input = make();
     const owned = moves && range(inFlight, make);
     const call = moves
-      ? async (lane) => (owned[lane] = await pool.run('echoMoved', owned[lane], [owned[lane].buffer]))
+      ? async (lane) =>
+          (owned[lane] = await pool.run('echoMoved', owned[lane], [owned[lane].buffer]))
       : () => pool.run('echo', input);
     const comparable = (value) => (Buffer.isBuffer(value) ? new Uint8Array(value) : value);
     assert.deepEqual(comparable(await call(0)), comparable(input));
@@ -62,7 +65,9 @@ for (const [column, kind] of ['thread', 'process'].entries()) {
   const rows = Object.keys(ours?.rates ?? {}).map((load) => {
     const peers = results.filter((result) => result !== ours && result.rates[load]);
     const [best] = peers.sort((a, b) => b.rates[load] - a.rates[load]);
-    const peer = best ? [best.rates[load], best.name, ratio(ours.rates[load], best.rates[load])] : ['', '', ''];
+    const peer = best
+      ? [best.rates[load], best.name, ratio(ours.rates[load], best.rates[load])]
+      : ['', '', ''];
     return [load, ours.rates[load], ...peer, `${loads[load].targets?.[column] ?? 1}x`];
   });
   const headings = ['load (calls in flight)', 'offloop', 'best peer', 'which', 'ratio', 'target'];

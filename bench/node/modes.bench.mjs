@@ -21,8 +21,10 @@ async function inPool(mode, name) {
 const ways = {
   'blocking the loop': () => (rounds) => nextTurn().then(() => work.unsliced(rounds)),
   "sliced, mode 'loop'": () => inPool('loop', 'sliced'),
-  'a process for each call': () => (rounds) => promisify(execFile)(process.execPath, [taskFile('once.cjs'), rounds]),
-  'a thread for each call': () => (workerData) => once(new Worker(taskFile('once.cjs'), { workerData }), 'message'),
+  'a process for each call': () => (rounds) =>
+    promisify(execFile)(process.execPath, [taskFile('once.cjs'), rounds]),
+  'a thread for each call': () => (workerData) =>
+    once(new Worker(taskFile('once.cjs'), { workerData }), 'message'),
   "a pool, mode 'process'": () => inPool('process', 'unsliced'),
   "a pool, mode 'thread'": () => inPool('thread', 'unsliced'),
 };

@@ -50,17 +50,26 @@ async function cost() {
     rows.push([mode, unsliced, sliced, `${(100 * (sliced / unsliced - 1)).toFixed(1)}%`]);
   }
   const step = ((1000 * 10_000) / perMillisecond).toFixed(0);
-  printTable(`The cost of slicing, with steps of ${step} µs`, ['mode', 'unsliced ms', 'sliced ms', 'cost'], rows);
+  printTable(
+    `The cost of slicing, with steps of ${step} µs`,
+    ['mode', 'unsliced ms', 'sliced ms', 'cost'],
+    rows,
+  );
 }
 
 async function shortAmongLong() {
   const rows = [];
-  for (const [name, task] of [['offloop', 'sliced'], ['offloop processes', 'sliced'], ['piscina, one call a worker', 'unsliced']]) {
+  for (const [name, task] of [
+    ['offloop', 'sliced'],
+    ['offloop processes', 'sliced'],
+    ['piscina, one call a worker', 'unsliced'],
+  ]) {
     const pool = await pools[name].open('work.cjs');
     await times(WORKERS, () => pool.run(task, 50 * perMillisecond));
     let isOver = false;
     const long = times(WORKERS, async () => {
-      for (let call = 0; call < (quick ? 1 : 3); call++) await pool.run(task, 1000 * perMillisecond);
+      for (let call = 0; call < (quick ? 1 : 3); call++)
+        await pool.run(task, 1000 * perMillisecond);
       isOver = true;
     });
     const latencies = [];

@@ -13,9 +13,12 @@ async function timed(action) {
 
 async function speedUp(name, rounds, calls) {
   const pool = await pools[name].open('work.cjs');
-  const inPool = (count) => Promise.all(Array.from({ length: 16 }, async () => {
-    while (count-- > 0) await pool.run('compute', rounds);
-  }));
+  const inPool = (count) =>
+    Promise.all(
+      Array.from({ length: 16 }, async () => {
+        while (count-- > 0) await pool.run('compute', rounds);
+      }),
+    );
   await inPool(Math.ceil(calls / 4));
   work.compute(rounds);
   const alone = await timed(() => {
@@ -37,7 +40,9 @@ async function startUp(name) {
   return { firstResult, memory };
 }
 
-const measure = await isolated(import.meta.url, (what, ...args) => ({ speedUp, startUp })[what](...args));
+const measure = await isolated(import.meta.url, (what, ...args) =>
+  ({ speedUp, startUp })[what](...args),
+);
 const names = ['offloop', 'offloop processes', 'piscina', 'piscina, one call a worker'];
 const perMillisecond = roundsPerMillisecond();
 
@@ -47,7 +52,12 @@ printTable(
   [0.1, 1, 100].flatMap((milliseconds) =>
     names.map((name) => {
       const calls = Math.round((quick ? 800 : 4000) / milliseconds);
-      const { ofIdeal, cpu } = measure('speedUp', name, Math.round(milliseconds * perMillisecond), calls);
+      const { ofIdeal, cpu } = measure(
+        'speedUp',
+        name,
+        Math.round(milliseconds * perMillisecond),
+        calls,
+      );
       return [`${milliseconds} ms`, name, `${(100 * ofIdeal).toFixed(0)}%`, cpu];
     }),
   ),
@@ -58,6 +68,10 @@ printTable(
   ['pool', 'ms from import to first result', 'idle MiB, with the program'],
   names.slice(0, 3).map((name) => {
     const runs = Array.from({ length: quick ? 3 : 9 }, () => measure('startUp', name));
-    return [name, median(runs.map((run) => run.firstResult)), median(runs.map((run) => run.memory))];
+    return [
+      name,
+      median(runs.map((run) => run.firstResult)),
+      median(runs.map((run) => run.memory)),
+    ];
   }),
 );

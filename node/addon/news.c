@@ -65,10 +65,14 @@ void owner_on_partial(const ol_result *result, void *tag) {
 }
 
 void owner_on_event(const ol_event *event, void *context) {
-  bool exited = event->type == OL_EVENT_WORKER_EXITED;
-  if (!exited && event->type != OL_EVENT_WORKER_STARTED) return;
-  record head = {.kind = exited ? NEWS_WORKER_EXITED : NEWS_WORKER_READY,
-                 .worker = (double)event->worker};
+  static const news kinds[] = {[OL_EVENT_WORKER_STARTED] = NEWS_WORKER_READY,
+                               [OL_EVENT_WORKER_EXITED] = NEWS_WORKER_EXITED,
+                               [OL_EVENT_BROKER_UP] = NEWS_BROKER_UP,
+                               [OL_EVENT_BROKER_DOWN] = NEWS_BROKER_DOWN,
+                               [OL_EVENT_NO_WORKERS] = NEWS_NO_WORKERS};
+  /* JavaScript knows the other events from its results. */
+  if (event->type >= sizeof kinds / sizeof kinds[0] || kinds[event->type] == NEWS_RESULT) return;
+  record head = {.kind = kinds[event->type], .worker = (double)event->worker};
   tell(context, &head, OL_FORMAT_TEXT, text_of(event->reason ? event->reason : ""));
 }
 

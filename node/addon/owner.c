@@ -72,14 +72,16 @@ static ol_pool_options read_options(napi_env env, napi_value settings) {
                            READ(cache_size),
                            READ(cache_ttl),
                            READ(slice_us),
-                           READ(max_sliced)};
+                           READ(max_sliced),
+                           READ(broker_wait),
+                           READ(broker_lease)};
 #undef READ
 }
 
-/* A C module needs none: the engine chooses its own. */
+/* For a C module the engine chooses its own, and remote workers need none. */
 static int choose_launcher(owner *self, napi_value settings, ol_mode mode, launcher **result) {
   napi_env env = self->peer.env;
-  if (js_to_bool(env, js_get(env, settings, "native"))) return 0;
+  if (mode == OL_REMOTE || js_to_bool(env, js_get(env, settings, "native"))) return 0;
   if (mode != OL_PROCESS) {
     *result = hosted_launcher_new(self, mode == OL_LOOP);
     return *result ? 0 : OL_ENOMEM;
@@ -104,12 +106,18 @@ static int open_pool(owner *self, napi_value settings, ol_error *error) {
   int status = choose_launcher(self, settings, options.mode, &parts.launcher);
   if (status) return status;
   char *module = js_to_text(env, js_get(env, settings, "module"));
+  char *broker = js_to_text(env, js_get(env, settings, "broker"));
+  char *queue_name = js_to_text(env, js_get(env, settings, "queue_name"));
   parts.open_names = parts.launcher;
+  options.broker = broker;
+  options.queue_name = queue_name;
   options.module = module;
   options.context = self;
   options.error = error;
   status = pool_create_for_door(&self->pool, loop, &options, &parts);
   free(module);
+  free(broker);
+  free(queue_name);
   return status;
 }
 

@@ -14,6 +14,9 @@ typedef enum {
   NEWS_WORKER_READY,
   NEWS_WORKER_EXITED,
   NEWS_CLOSED,
+  NEWS_BROKER_UP,
+  NEWS_BROKER_DOWN,
+  NEWS_NO_WORKERS,
   /* These want an answer at once, in the middle of the engine's work. */
   NEWS_LAUNCHING,
   NEWS_START_WORKER,

@@ -85,6 +85,26 @@ JS_FUNCTION(workers, 1) {
   return array;
 }
 
+JS_FUNCTION(machines, 1) {
+  ol_pool *pool = pool_of(env, argv[0]);
+  if (!pool) return NULL;
+  napi_value array = js_array(env);
+  ol_machine_info machine;
+  for (uint32_t i = 0; ol_pool_machine(pool, i, &machine) == 0; i++) {
+    napi_value object = js_object(env);
+    js_set(env, object, "name", js_text(env, machine.name));
+    js_set(env, object, "version", js_text(env, machine.version));
+    js_set(env, object, "leaving", js_bool(env, machine.leaving));
+    SET(object, "workers", machine.workers);
+    SET(object, "held", machine.held);
+    SET(object, "runs", machine.runs);
+    SET(object, "busy", milliseconds((double)machine.busy_ns));
+    SET(object, "age", milliseconds((double)machine.age_ns));
+    napi_set_element(env, array, i, object);
+  }
+  return array;
+}
+
 static void read_times(ol_pool *pool, bool of_runs, ol_histogram *times) {
   ol_pool_histograms(pool, NULL, of_runs ? NULL : times, of_runs ? times : NULL);
 }
@@ -145,6 +165,7 @@ void export_stats(napi_env env, napi_value exports) {
   js_export(env, exports, "backlog", backlog);
   js_export(env, exports, "tasks", tasks);
   js_export(env, exports, "workers", workers);
+  js_export(env, exports, "machines", machines);
   js_export(env, exports, "times", times);
   js_export(env, exports, "resetTimes", reset_times);
 }

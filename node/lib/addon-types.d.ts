@@ -37,10 +37,11 @@ export interface Addon {
   clearCache(pool: Handle): void;
   dropBacklog(pool: Handle): void;
   freeWorker(pool: Handle, name: string): number;
-  stats(pool: Handle): Omit<import('../types').Stats, 'tasks' | 'workers'> | undefined;
+  stats(pool: Handle): Omit<import('../types').Stats, 'tasks' | 'workers' | 'machines'> | undefined;
   backlog(pool: Handle): number | undefined;
   tasks(pool: Handle): import('../types').TaskStats[] | undefined;
   workers(pool: Handle): import('../types').WorkerStats[] | undefined;
+  machines(pool: Handle): import('../types').MachineStats[] | undefined;
   times(pool: Handle, ofRuns: boolean, percents: Float64Array): Times | undefined;
   resetTimes(pool: Handle, ofRuns: boolean): void;
 

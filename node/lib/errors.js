@@ -16,6 +16,8 @@ const Status = Object.freeze({
   NO_MEMORY: -12,
   SYSTEM: -13,
   NOT_SUPPORTED: -14,
+  BROKER: -16,
+  NO_WORKERS: -17,
 });
 
 /** @type {Map<number, string>} */
@@ -49,6 +51,12 @@ function closedError() {
   return Object.assign(error, { code: codes.get(Status.CLOSED) });
 }
 
+/** @param {string} what */
+function notRemotely(what) {
+  const reason = 'where each machine runs the module that `offloop worker` was given';
+  return offloopError(Status.NOT_SUPPORTED, `${what} is not possible in mode 'remote', ${reason}`);
+}
+
 /**
  * The status for what a task or a conversion threw.
  * @param {any} thrown
@@ -64,4 +72,4 @@ function statusOf(thrown) {
   return Status.TASK;
 }
 
-module.exports = { AbortError, Status, closedError, offloopError, statusOf };
+module.exports = { AbortError, Status, closedError, notRemotely, offloopError, statusOf };

@@ -49,6 +49,21 @@ const Format = Object.freeze({
   FIRST_TYPED_ARRAY: 17,
 });
 
+/** The kinds of an owner's records and questions, as in addon/owner.h. */
+const News = Object.freeze({
+  RESULT: 0,
+  PARTIAL: 1,
+  NOTE: 2,
+  WORKER_READY: 3,
+  WORKER_EXITED: 4,
+  CLOSED: 5,
+  BROKER_UP: 6,
+  BROKER_DOWN: 7,
+  NO_WORKERS: 8,
+  LAUNCHING: 9,
+  START_WORKER: 10,
+});
+
 /** The engine's special values of options, and its flags of sharing. */
 const NONE = -1;
 const UNLIMITED = -2;
@@ -105,6 +120,7 @@ module.exports = {
   Field,
   Format,
   NONE,
+  News,
   RECORD_SIZE,
   Request,
   engineNumber,

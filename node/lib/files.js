@@ -7,9 +7,6 @@ const { isAbsolute, join, resolve } = require('node:path');
 const { fileURLToPath } = require('node:url');
 const { context, currentCall } = require('./context');
 
-/** Parts a task's name from its file, in calls that have a `filename` of their own. */
-const FILE_SEPARATOR = '\n';
-
 /**
  * The file that `require` would take, or undefined.
  * @param {string} specifier
@@ -20,6 +17,14 @@ function findFile(specifier) {
   } catch {
     return undefined;
   }
+}
+
+/**
+ * Whether a file is a C module.
+ * @param {string | null} path
+ */
+function isNative(path) {
+  return /\.so(\.\d+)*$/.test(path ?? '');
 }
 
 /** @param {unknown} value */
@@ -47,4 +52,4 @@ function wouldRecurse(path) {
   return context.isWorker && !currentCall() && context.files.has(findFile(path) ?? path);
 }
 
-module.exports = { FILE_SEPARATOR, findFile, isFilename, pathOf, wouldRecurse };
+module.exports = { findFile, isFilename, isNative, pathOf, wouldRecurse };

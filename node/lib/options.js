@@ -20,6 +20,8 @@ const boolean = [(value) => typeof value === 'boolean', 'a boolean value'];
 /** @type {Rule} */
 const object = [(value) => typeof value === 'object' && value !== null, 'an object'];
 /** @type {Rule} */
+const text = [(value) => typeof value === 'string' && value !== '', 'a string that is not empty'];
+/** @type {Rule} */
 const array = [Array.isArray, 'an array'];
 
 /** @type {(...choices: string[]) => Rule} */
@@ -30,7 +32,7 @@ const rules = {
   filename: [(value) => value === null || isFilename(value), 'a string or null, or a file URL'],
   name: [(value) => value === null || typeof value === 'string', 'a string or null'],
   module: [(value) => Object(value) === value, 'a module, an object or a function'],
-  mode: oneOf('thread', 'process', 'loop'),
+  mode: oneOf('thread', 'process', 'loop', 'remote'),
   minThreads: nonNegative,
   maxThreads: positive,
   idleTimeout: nonNegative,
@@ -62,9 +64,28 @@ const rules = {
   slice: [(value) => typeof value === 'number' && value > 0, 'a positive number of milliseconds'],
   maxSliced: positive,
   exitTimeout: nonNegative,
+  broker: text,
+  queueName: text,
+  brokerWait: nonNegative,
+  brokerLease: nonNegative,
 };
 
 const MOST_WORKERS = 1024;
+
+/** @param {Record<string, any>} given */
+function checkRemote(given) {
+  if ((given.mode ?? 'remote') !== 'remote') {
+    throw new TypeError(
+      `options.broker selects mode 'remote', so the mode cannot be '${given.mode}'`,
+    );
+  }
+  const local = ['module', 'workerData', 'env', 'argv', 'execArgv', 'resourceLimits'];
+  const found = local.find((name) => name in given);
+  if (!found) return;
+  throw new TypeError(
+    `options.${found} is not supported in mode 'remote', where \`offloop worker\` starts the workers`,
+  );
+}
 
 /** @param {Record<string, any>} given */
 function check(given) {
@@ -88,6 +109,7 @@ function check(given) {
       "options.module needs mode 'loop'; workers load their own, from a filename",
     );
   }
+  if (given.broker || given.mode === 'remote') checkRemote(given);
   if (given.module && given.filename) {
     throw new TypeError('options.module takes the place of options.filename; give only one');
   }
@@ -135,7 +157,7 @@ function fillOptions(options) {
   Object.setPrototypeOf(given, null);
   check(given);
   const filled = Object.assign(Object.create(null), {
-    mode: given.module ? 'loop' : 'thread',
+    mode: given.module ? 'loop' : given.broker ? 'remote' : 'thread',
     idleTimeout: 10_000,
     maxQueue: Infinity,
     concurrentTasksPerWorker: 1,
@@ -149,6 +171,8 @@ function fillOptions(options) {
     filename: given.filename ? pathOf(given.filename) : null,
     name: given.name ?? 'default',
   });
+  // It may hold a password, and programs log their pools' options.
+  delete filled.broker;
   Object.assign(filled, countWorkers(filled));
   if (filled.maxQueue === 'auto') filled.maxQueue = filled.maxThreads ** 2;
   return filled;

@@ -6,12 +6,22 @@ const { loadAddon } = require('./addon');
 const { describeRequest } = require('./call');
 const { Crew } = require('./crew');
 const { AbortError, Status, closedError, offloopError } = require('./errors');
-const { Exchange, FIRST_RECORD, Field, Format, NONE, RECORD_SIZE, Request } = require('./exchange');
-const { FILE_SEPARATOR } = require('./files');
+const {
+  Exchange,
+  FIRST_RECORD,
+  Field,
+  Format,
+  NONE,
+  News,
+  RECORD_SIZE,
+  Request,
+} = require('./exchange');
+const { isNative } = require('./files');
 const { Parcels } = require('./parcels');
 const { TO_A_PROCESS, cannotPostError } = require('./postbox');
-const { isNative, settingsOf } = require('./settings');
+const { settingsOf } = require('./settings');
 const { Watch } = require('./signals');
+const { parseTaskName, withReadableName } = require('./task-names');
 const { detach, isCopied, isMoved, unwrap } = require('./transfer');
 const { bytesOf, clonedValues } = require('./values');
 
@@ -25,10 +35,6 @@ const { bytesOf, clonedValues } = require('./values');
  * @property {() => void} onClosed while the statistics can still be read
  */
 
-/** As `news` in addon/owner.h. */
-const [RESULT, PARTIAL, NOTE, WORKER_READY, WORKER_EXITED, CLOSED, LAUNCHING, START_WORKER] = [
-  0, 1, 2, 3, 4, 5, 6, 7,
-];
 const SOURCES = ['computed', 'coalesced', 'cached'];
 const USUAL_CALLS = 4096;
 
@@ -54,15 +60,16 @@ class Owner {
 
   /**
    * @param {import('../types').FilledOptions} options
+   * @param {string | undefined} broker
    * @param {Observer} observer
    */
-  constructor(options, observer) {
+  constructor(options, broker, observer) {
     this.options = options;
     this.#observer = observer;
-    const native = isNative(options);
+    const native = isNative(options.filename);
     this.#values = native ? require('./plain-values').plainValues : clonedValues;
-    this.hasPorts = !native && options.mode !== 'process';
-    const settings = settingsOf(options);
+    this.hasPorts = !native && (options.mode === 'thread' || options.mode === 'loop');
+    const settings = settingsOf(options, broker);
     try {
       this.handle = this.addon.createPool(
         settings,
@@ -218,6 +225,8 @@ class Owner {
     if (parcel) this.parcels.discard(parcel);
     if (status === Status.CLOSED) throw closedError();
     if (status === Status.TOO_BIG) throw offloopError(status, 'the input is larger than 1 GiB');
+    if (status === Status.NOT_SUPPORTED)
+      throw offloopError(status, `not possible in mode '${this.options.mode}'`);
     if (status !== Status.QUEUE_FULL) {
       throw offloopError(
         status,
@@ -240,8 +249,8 @@ class Owner {
    */
   #answer(question, worker, ticket) {
     try {
-      if (question === LAUNCHING) this.crew.launching(worker);
-      else if (question === START_WORKER) this.crew.start(worker, ticket);
+      if (question === News.LAUNCHING) this.crew.launching(worker);
+      else if (question === News.START_WORKER) this.crew.start(worker, ticket);
       else this.crew.members.get(worker)?.kill();
       return undefined;
     } catch (error) {
@@ -257,7 +266,7 @@ class Owner {
     const { fields } = this.#exchange;
     const end = FIRST_RECORD + count * RECORD_SIZE;
     for (let record = FIRST_RECORD; record < end; record += RECORD_SIZE) {
-      if (fields[record + Field.KIND] === RESULT) this.#settle(record, beside);
+      if (fields[record + Field.KIND] === News.RESULT) this.#settle(record, beside);
       else this.#hear(record, beside);
     }
     if (this.pending === 0) this.#tidy();
@@ -272,11 +281,14 @@ class Owner {
     const { fields } = this.#exchange;
     const kind = fields[record + Field.KIND];
     const worker = fields[record + Field.WORKER];
-    if (kind === PARTIAL) this.#pass(record, beside);
-    else if (kind === WORKER_READY) this.crew.ready(worker);
-    else if (kind === WORKER_EXITED) this.crew.exited(worker, beside);
-    else if (kind === CLOSED) this.#observer.onClosed();
-    else if (kind === NOTE) {
+    if (kind === News.PARTIAL) this.#pass(record, beside);
+    else if (kind === News.WORKER_READY) this.crew.ready(worker);
+    else if (kind === News.WORKER_EXITED) this.crew.exited(worker, beside);
+    else if (kind === News.CLOSED) this.#observer.onClosed();
+    else if (kind === News.BROKER_UP) this.emit('brokerUp');
+    else if (kind === News.BROKER_DOWN) this.emit('brokerDown', beside);
+    else if (kind === News.NO_WORKERS) this.emit('noWorkers', beside);
+    else if (kind === News.NOTE) {
       const note = clonedValues.take(this.#exchange, record, beside);
       this.crew.read(worker, fields[record + Field.FORMAT], note);
     }
@@ -330,7 +342,7 @@ class Owner {
     const text = message.replace('exited with status ', 'exited with code: ');
     if (status === Status.MODULE)
       return offloopError(status, text, { cause: cause ?? new Error(text) });
-    return offloopError(status, text.replace(FILE_SEPARATOR, ' of '), cause && { cause });
+    return offloopError(status, withReadableName(text), cause && { cause });
   }
 
   /**
@@ -367,10 +379,8 @@ class Owner {
    */
   #describe(call, record) {
     const { fields } = this.#exchange;
-    const [name, filename = this.options.filename] = call.name.split(FILE_SEPARATOR);
     return {
-      name,
-      filename,
+      ...parseTaskName(call.name, this.options.filename),
       source: SOURCES[fields[record + Field.SOURCE]],
       waitTime: fields[record + Field.WAIT_NS] / 1e6,
       runTime: fields[record + Field.RUN_NS] / 1e6,

@@ -4,18 +4,19 @@
 const { EventEmitterAsyncResource } = require('node:events');
 const { Call, checkRunOptions } = require('./call');
 const { context, currentCall, currentTask, onWorkerExit } = require('./context');
-const { Status, closedError, offloopError } = require('./errors');
-const { FILE_SEPARATOR, pathOf, wouldRecurse } = require('./files');
-const { PERCENTS, summarize } = require('./histogram');
+const { Status, closedError, notRemotely, offloopError } = require('./errors');
+const { wouldRecurse } = require('./files');
 const { fillOptions } = require('./options');
-const { isNative } = require('./settings');
+const { Statistics } = require('./statistics');
+const { taskNameOf } = require('./task-names');
 const { move, transferableSymbol, valueSymbol } = require('./transfer');
 
 /** @typedef {import('../types').RunOptions} RunOptions */
 
 const NO_OPTIONS = Object.freeze({});
 const LONGEST_DELAY = 2 ** 31 - 1;
-const MOST_REMEMBERED_FILES = 1000;
+/** Calls in flight at which a remote pool counts as full, for needsDrain and for map. */
+const REMOTE_CAPACITY = 256;
 
 // One executor for all promises saves a closure for each call.
 /** @type {Call} */
@@ -35,10 +36,7 @@ class Pool extends EventEmitterAsyncResource {
   #closed;
   /** @type {(() => void) | undefined} */
   #onClosed;
-  /** @type {{stats: import('../types').Stats, times: any[]} | undefined} */
-  #last;
-  /** @type {Map<string, string>} */
-  #paths = new Map();
+  #statistics = new Statistics(() => this.#owner);
   /** @type {import('./broadcast').Broadcaster | undefined} */
   #broadcaster;
   /** @type {object | undefined} */
@@ -48,10 +46,13 @@ class Pool extends EventEmitterAsyncResource {
   constructor(options = {}) {
     super({ name: 'Piscina' });
     const filled = (this.#options = fillOptions(options));
-    this.#capacity = filled.maxThreads * filled.concurrentTasksPerWorker;
+    const isRemote = filled.mode === 'remote';
+    this.#capacity = isRemote
+      ? REMOTE_CAPACITY
+      : filled.maxThreads * filled.concurrentTasksPerWorker;
     if (filled.filename && wouldRecurse(filled.filename)) return;
     const { Owner } = require('./owner');
-    const owner = (this.#owner = new Owner(filled, {
+    const owner = (this.#owner = new Owner(filled, options.broker, {
       emitter: this,
       onSettled: () => this.#afterCalls(owner),
       onClosed: () => this.#finishClosing(),
@@ -79,7 +80,7 @@ class Pool extends EventEmitterAsyncResource {
   #start(call, input, options) {
     try {
       if (options !== NO_OPTIONS) checkRunOptions(options);
-      call.name = this.#nameOf(options);
+      call.name = taskNameOf(this.#options, options);
       const owner = this.#openOwner();
       if (!owner || !call.name) return;
       owner.submit(call, input, options);
@@ -99,40 +100,6 @@ class Pool extends EventEmitterAsyncResource {
       'this pool was made while its own file loaded in a worker, so it has no workers; ' +
         'make it inside the task',
     );
-  }
-
-  /**
-   * The engine's name for a call's task, or '' if the call would recurse.
-   * @param {RunOptions} options
-   */
-  #nameOf({ name: given, filename }) {
-    const own = this.#options;
-    const name = given ?? own.name;
-    if (name === '' || name.includes(FILE_SEPARATOR) || name.includes('\0')) {
-      throw offloopError(Status.NO_TASK, `${JSON.stringify(name)} cannot be the name of a task`);
-    }
-    if (filename == null) {
-      if (own.filename || own.module) return name;
-      throw new Error('filename must be provided to run() or in options object');
-    }
-    const path = this.#pathOf(filename);
-    if (path === own.filename) return name;
-    if (isNative(own) || isNative({ ...own, filename: path })) {
-      throw new TypeError('a C module needs a pool of its own, with it as options.filename');
-    }
-    return wouldRecurse(path) ? '' : name + FILE_SEPARATOR + path;
-  }
-
-  /** @param {string | URL} filename */
-  #pathOf(filename) {
-    const text = String(filename);
-    let path = this.#paths.get(text);
-    if (path) return path;
-    if (this.#paths.size >= MOST_REMEMBERED_FILES) this.#paths.clear();
-    path = pathOf(filename);
-    // What a relative one means changes with the working directory.
-    if (/^(\/|file:)/.test(text)) this.#paths.set(text, path);
-    return path;
   }
 
   /** @param {boolean} needsDrain */
@@ -191,7 +158,9 @@ class Pool extends EventEmitterAsyncResource {
    * @param {import('../types').MapOptions} [options]
    */
   map(inputs, options = NO_OPTIONS) {
-    const window = Math.min(this.#capacity + this.#options.maxQueue, 16 * this.#capacity, 4096);
+    const { mode, maxQueue } = this.#options;
+    const room = mode === 'remote' ? maxQueue : this.#capacity + maxQueue;
+    const window = Math.min(Math.max(room, 1), 16 * this.#capacity, 4096);
     return require('./map').mapInputs(this.#dispatcher, inputs, options, window);
   }
 
@@ -209,8 +178,9 @@ class Pool extends EventEmitterAsyncResource {
    * @param {import('../types').BroadcastOptions} [options]
    */
   async broadcast(input, options = NO_OPTIONS) {
+    if (this.#options.mode === 'remote') throw notRemotely('broadcast()');
     checkRunOptions(options);
-    const name = this.#nameOf(options);
+    const name = taskNameOf(this.#options, options);
     const owner = this.#openOwner();
     if (!owner || !name) return new Promise(() => {});
     const { Broadcaster } = require('./broadcast');
@@ -221,7 +191,8 @@ class Pool extends EventEmitterAsyncResource {
     return this.#ask('ready');
   }
 
-  reload() {
+  async reload() {
+    if (this.#options.mode === 'remote') throw notRemotely('reload()');
     return this.#ask('reload');
   }
 
@@ -276,7 +247,7 @@ class Pool extends EventEmitterAsyncResource {
   }
 
   #finishClosing() {
-    this.#last = { stats: this.stats(), times: [this.#times(false), this.#times(true)] };
+    this.#statistics.freeze();
     for (const member of this.#owner?.crew.members.values() ?? []) member.forget();
     this.#owner?.crew.members.clear();
     this.#onClosed?.();
@@ -291,57 +262,24 @@ class Pool extends EventEmitterAsyncResource {
     return this.close();
   }
 
-  /** @returns {import('../types').Stats} */
   stats() {
-    const owner = this.#owner;
-    return (
-      this.#last?.stats ??
-      /** @type {import('../types').Stats} */ ({
-        ...owner?.addon.stats(owner.handle),
-        tasks: (owner?.addon.tasks(owner.handle) ?? []).map((task) => {
-          const [name, filename = this.#options.filename] = task.name.split(FILE_SEPARATOR);
-          return { ...task, name, filename };
-        }),
-        workers: owner?.workerStats() ?? [],
-      })
-    );
-  }
-
-  /**
-   * @param {boolean} ofRuns
-   * @returns {import('./addon-types').Times | undefined}
-   */
-  #times(ofRuns) {
-    const owner = this.#owner;
-    return owner?.addon.times(owner.handle, ofRuns, PERCENTS) ?? this.#last?.times[Number(ofRuns)];
-  }
-
-  get runTime() {
-    return this.#options.recordTiming ? summarize(this.#times(true)) : undefined;
-  }
-
-  get waitTime() {
-    return this.#options.recordTiming ? summarize(this.#times(false)) : undefined;
+    return this.#statistics.stats();
   }
 
   get histogram() {
-    const pool = this;
-    const owner = this.#owner;
-    return {
-      get runTime() {
-        return pool.runTime;
-      },
-      get waitTime() {
-        return pool.waitTime;
-      },
-      resetRunTime: () => owner?.addon.resetTimes(owner.handle, true),
-      resetWaitTime: () => owner?.addon.resetTimes(owner.handle, false),
-    };
+    return this.#statistics.histogram;
+  }
+
+  get runTime() {
+    return this.histogram.runTime;
+  }
+
+  get waitTime() {
+    return this.histogram.waitTime;
   }
 
   get utilization() {
-    const times = this.#options.recordTiming ? this.#times(true) : undefined;
-    return times ? (times.mean * times.count) / (this.duration * this.maxThreads) : 0;
+    return this.#statistics.timeRun() / (this.duration * this.maxThreads);
   }
 
   get duration() {

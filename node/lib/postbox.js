@@ -97,6 +97,6 @@ function cannotPostError(transfers, where) {
   return Object.assign(error, { name: 'DataCloneError' });
 }
 
-const TO_A_PROCESS = "between processes; use mode 'thread'";
+const TO_A_PROCESS = "between processes or machines; use mode 'thread'";
 
 module.exports = { Postbox, TO_A_PROCESS, cannotPostError };

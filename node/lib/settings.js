@@ -3,17 +3,13 @@
 
 const { join } = require('node:path');
 const { engineNumber } = require('./exchange');
+const { isNative } = require('./files');
 const { bytesOf } = require('./values');
 
 /** @typedef {import('../types').FilledOptions} FilledOptions */
 
 const WORKER_ENTRY = join(__dirname, '..', 'worker', 'main.js');
-const MODES = ['thread', 'process', 'loop'];
-
-/** @param {FilledOptions} options */
-function isNative({ filename }) {
-  return /\.so(\.\d+)*$/.test(filename ?? '');
-}
+const MODES = ['thread', 'process', 'loop', 'remote'];
 
 // Options that make Node run something other than a file, or that only one process can have.
 const ownWithValue = /^(-e|-p|-pe|--eval|--print|--input-type|--inspect-port|--watch-path)$/;
@@ -50,7 +46,8 @@ function commandOf({ execArgv = inheritedExecArgv(), resourceLimits = {}, argv =
  */
 function workerDataOf(options) {
   const { filename, name, mode, exitTimeout, workerData } = options;
-  if (isNative(options)) {
+  if (mode === 'remote') return undefined;
+  if (isNative(options.filename)) {
     if (workerData === undefined || ArrayBuffer.isView(workerData)) return workerData;
     return Buffer.from(typeof workerData === 'string' ? workerData : JSON.stringify(workerData));
   }
@@ -59,9 +56,12 @@ function workerDataOf(options) {
   return Buffer.concat([setup, bytesOf(workerData, "in mode 'process', options.workerData")]);
 }
 
-/** @param {FilledOptions} options */
-function settingsOf(options) {
-  const native = isNative(options);
+/**
+ * @param {FilledOptions} options
+ * @param {string | undefined} broker
+ */
+function settingsOf(options, broker) {
+  const native = isNative(options.filename);
   return {
     native,
     module: options.filename,
@@ -80,9 +80,13 @@ function settingsOf(options) {
     cache_ttl: engineNumber(options.cacheTtl),
     slice_us: engineNumber(options.slice && options.slice * 1000),
     max_sliced: engineNumber(options.maxSliced),
+    broker,
+    queue_name: options.queueName,
+    broker_wait: engineNumber(options.brokerWait),
+    broker_lease: engineNumber(options.brokerLease),
     worker_data: workerDataOf(options),
     ...(options.mode === 'process' && !native && commandOf(options)),
   };
 }
 
-module.exports = { WORKER_ENTRY, isNative, settingsOf };
+module.exports = { WORKER_ENTRY, settingsOf };

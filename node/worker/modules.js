@@ -6,7 +6,8 @@ const { pathToFileURL } = require('node:url');
 const { context } = require('../lib/context');
 const { Status, offloopError } = require('../lib/errors');
 const { CACHE, COALESCE, engineNumber } = require('../lib/exchange');
-const { FILE_SEPARATOR, findFile } = require('../lib/files');
+const { findFile } = require('../lib/files');
+const { parseTaskName } = require('../lib/task-names');
 
 /**
  * @typedef {object} Task
@@ -103,6 +104,7 @@ class Modules {
   #filename;
   #given;
   #afresh;
+  #loadsOthers;
   /** @type {unknown} Of the pool's own module. */
   #exports;
   /** @type {Map<string, Task>} */
@@ -114,8 +116,10 @@ class Modules {
    * @param {string | null} filename
    * @param {unknown} given a module that the program has imported already
    * @param {boolean} afresh
+   * @param {boolean} loadsOthers never for calls that come from the network
    */
-  constructor(filename, given, afresh) {
+  constructor(filename, given, afresh, loadsOthers) {
+    this.#loadsOthers = loadsOthers;
     this.#filename = filename;
     this.#given = given;
     this.#afresh = afresh;
@@ -150,8 +154,9 @@ class Modules {
    * @param {string} fullName
    */
   async find(fullName) {
-    const [name, ...rest] = fullName.split(FILE_SEPARATOR);
-    const other = rest.join(FILE_SEPARATOR);
+    const { name, filename: other } = parseTaskName(fullName, null);
+    if (other && !this.#loadsOthers)
+      throw offloopError(Status.NO_TASK, 'a call cannot name a file');
     const file = other || this.#filename || 'the module';
     let exports = this.#exports;
     try {
@@ -162,7 +167,7 @@ class Modules {
       const handler = await exportOf(exports, name);
       if (typeof handler === 'function') return taskOf(name, handler);
     } catch (cause) {
-      this.#others.delete(other);
+      if (other) this.#others.delete(other);
       throw require('./load-errors').loadError(file, cause);
     }
     throw offloopError(

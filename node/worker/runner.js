@@ -66,7 +66,12 @@ class Runner {
     const setupEnd = data.includes('\n') ? data.indexOf('\n') : data.length;
     this.#setup = JSON.parse(data.toString('utf8', 0, setupEnd));
     this.encodedWorkerData = data.subarray(setupEnd + 1);
-    this.#modules = new Modules(this.#setup.filename, host.module, host.loadsAfresh ?? false);
+    this.#modules = new Modules(
+      this.#setup.filename,
+      host.module,
+      host.loadsAfresh ?? false,
+      !this.#setup.plain,
+    );
     this.#postbox = host.port && new Postbox(host.port).listen();
   }
 

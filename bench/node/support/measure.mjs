@@ -58,7 +58,9 @@ export async function isolated(benchmarkUrl, measure) {
   }
   return (...args) => {
     const argv = [fileURLToPath(benchmarkUrl), '--measure', JSON.stringify(args)];
-    return JSON.parse(execFileSync(process.execPath, argv, { stdio: ['ignore', 'pipe', 'inherit'] }));
+    return JSON.parse(
+      execFileSync(process.execPath, argv, { stdio: ['ignore', 'pipe', 'inherit'] }),
+    );
   };
 }
 

@@ -14,15 +14,21 @@ function likePiscina(pool) {
   };
 }
 
-const offloop = (mode) => async (file = 'offloop.cjs') => {
-  const { Pool } = await loadOffloop();
-  return likePiscina(new Pool({ filename: taskFile(file), mode, ...size }));
-};
+const offloop =
+  (mode) =>
+  async (file = 'offloop.cjs') => {
+    const { Pool } = await loadOffloop();
+    return likePiscina(new Pool({ filename: taskFile(file), mode, ...size }));
+  };
 
-const piscina = (concurrentTasksPerWorker) => async (file = 'piscina.cjs') => {
-  const { Piscina } = await import('piscina');
-  return likePiscina(new Piscina({ filename: taskFile(file), concurrentTasksPerWorker, ...size }));
-};
+const piscina =
+  (concurrentTasksPerWorker) =>
+  async (file = 'piscina.cjs') => {
+    const { Piscina } = await import('piscina');
+    return likePiscina(
+      new Piscina({ filename: taskFile(file), concurrentTasksPerWorker, ...size }),
+    );
+  };
 
 const tinypool = (options) => async () => {
   const { Tinypool } = await import('tinypool');
@@ -32,7 +38,12 @@ const tinypool = (options) => async () => {
 
 const workerpool = (workerType, serialization) => async () => {
   const { default: peer } = await import('workerpool');
-  const options = { minWorkers: WORKERS, maxWorkers: WORKERS, workerType, forkOpts: { serialization } };
+  const options = {
+    minWorkers: WORKERS,
+    maxWorkers: WORKERS,
+    workerType,
+    forkOpts: { serialization },
+  };
   const pool = peer.pool(taskFile('workerpool.cjs'), options);
   return {
     run: (name, input, transfer) => pool.exec(name, [input], transfer && { transfer }),
