@@ -10,6 +10,7 @@
 
 #define LEAST_LEASE (300 * MILLISECOND)
 #define LONGEST_TIME (365 * SECOND * 24 * 3600)
+#define USUAL_CACHE_TTL (3600 * SECOND) /* also without a limit: the broker outlives the pool */
 #define CLOSING_LIMIT SECOND
 enum { MESSAGES_PER_CLOCK_READING = 16 };
 
@@ -27,7 +28,9 @@ static int open_backend(backend *base, ol_pool *pool, struct uv_loop_s *loop,
   self->wait = option_value(options->broker_wait, MILLISECOND, 10 * SECOND);
   self->lease = option_value(options->broker_lease, MILLISECOND, 30 * SECOND);
   self->cache_size = cache_size_of(options);
-  self->cache_ttl = at_most(timeout_value(options->cache_ttl, 3600 * SECOND), LONGEST_TIME);
+  self->cache_ttl = options->cache_ttl > 0
+                        ? at_most(timeout_value(options->cache_ttl, 0), LONGEST_TIME)
+                        : USUAL_CACHE_TTL;
   if (options->mode != OL_REMOTE && options->mode != OL_THREAD)
     return error_set(options->error, OL_EINVAL, "a pool with a broker is always in remote mode");
   if (options->worker_data.size)

@@ -341,7 +341,7 @@ static void use_link(session *self, bool wants_mail) {
   if (self->has_ticked) {
     self->has_ticked = false;
     uplink_check(link, EXCHANGES, self->patience);
-    if (!self->mail)
+    if (reads_inbox)
       uplink_check(link, INBOX, uplink_is_ready(link) ? self->lease : self->patience);
   }
   if (!uplink_is_ready(link)) return;

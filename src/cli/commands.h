@@ -3,6 +3,7 @@
 #define CLI_COMMANDS_H
 
 int serve_command(int argc, char **argv);
+int worker_command(int argc, char **argv);
 int links_command(int argc, char **argv);
 
 #endif

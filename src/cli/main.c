@@ -10,6 +10,7 @@ static const struct {
   int (*run)(int argc, char **argv);
 } commands[] = {
     {"serve", "MODULE", "Serve a module's tasks over HTTP", serve_command},
+    {"worker", "MODULE", "Run a module's tasks for a broker's queue", worker_command},
     {"links", "TARGET...", "Find broken links in files, folders and sites", links_command},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };

@@ -107,6 +107,18 @@ TEST(the_cache_serves_every_caller_by_task_format_and_key) {
   rig_end();
 }
 
+TEST(clearing_the_cache_reaches_every_caller) {
+  begin_with((ol_pool_options){0});
+  await(submit(first, "cached", "a"));
+  ol_pool_clear_cache(second);
+  await(submit(second, "echo", ""));
+  CHECK_EQ(await(submit(first, "cached", "a"))->source, OL_COMPUTED);
+  pool_shut(second);
+  host_open((host_options){0});
+  CHECK_EQ(await(submit(first, "cached", "a"))->source, OL_CACHED);
+  rig_end();
+}
+
 TEST(cached_results_expire_and_leave_the_broker) {
   begin_with((ol_pool_options){.cache_ttl = 50});
   await(submit(first, "cached", "a"));

@@ -103,7 +103,7 @@ static void note_cost(machine *self, uint64_t cost) {
 
 static void on_done(const ol_result *result, void *context) {
   held *call = context;
-  machine *self = call->machine;
+  machine *self = call->machine; /* which may be gone if the call is disowned */
   if (!call->is_disowned) {
     disown(self, call);
     self->runs++;

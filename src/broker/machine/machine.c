@@ -74,6 +74,7 @@ static void limit_leaving(machine *self) {
 static void exchange(machine *self) {
   session *session = self->session;
   session_state state = session_look(session);
+  if (self->has_left) return;
   limit_leaving(self);
   if (state.is_new && self->is_leaving) stop(self);
   if (!state.can_send || self->has_said_goodbye || self->has_left) return;
@@ -130,11 +131,6 @@ static void on_message(machine *self, const session_event *message) {
     calls_on_message(self, message);
 }
 
-static void on_down(machine *self, bool is_refusal) {
-  error_set(&self->told_trouble, 0, "%s", session_trouble(self->session));
-  tell(self, is_refusal ? MACHINE_REFUSED : MACHINE_DOWN, self->told_trouble.message);
-}
-
 static void on_forgotten(machine *self) {
   calls_drop(self);
   self->is_hungry = false;
@@ -155,11 +151,11 @@ static void wake(void *context) {
     else if (event.type == SESSION_UP)
       tell(self, MACHINE_UP, NULL);
     else if (event.type == SESSION_DOWN)
-      on_down(self, event.is_refusal);
+      tell(self, event.is_refusal ? MACHINE_REFUSED : MACHINE_DOWN, session_trouble(self->session));
     else
       on_forgotten(self);
   }
-  if (!self->has_left) exchange(self);
+  exchange(self);
 }
 
 /* Once a turn of the loop, so that all the results of that turn go together. */
@@ -194,7 +190,6 @@ int machine_create(machine **result, uv_loop_t *loop, const machine_options *opt
   snprintf(self->version, sizeof self->version, "%s", options->version);
   name_machine(self);
   list_init(&self->held);
-  error_set(&self->told_trouble, 0, "it has not joined the queue yet");
   session_options how = {.url = options->broker,
                          .queue_name = options->queue_name,
                          .role = 'm',
@@ -257,8 +252,8 @@ void machine_free(machine *self) {
 }
 
 const char *machine_trouble(const machine *self) {
-  if (self->is_leaving) return "it is leaving";
-  return session_look(self->session).is_up ? NULL : self->told_trouble.message;
+  if (self->is_leaving) return "this machine is leaving";
+  return session_look(self->session).is_up ? NULL : "the broker is out of reach";
 }
 
 int machine_hash_module(const char *path, char version[LONGEST_VERSION + 1], ol_error *error) {

@@ -36,7 +36,8 @@ void machine_start(machine *self, ol_pool *pool);
 /* Takes no more calls, finishes those that it holds, and leaves. With `at_once`, the calls that it
  * holds fail as if it had died. */
 void machine_leave(machine *self, bool at_once);
-/* Only once the pool has closed. Ignores NULL. The memory is freed on the loop's next turn. */
+/* Only after MACHINE_LEFT, or before machine_start. Ignores NULL. The memory is freed on the loop's
+ * next turn. */
 void machine_free(machine *self);
 
 /* Why the machine takes no calls now, or NULL if it does. */

@@ -25,7 +25,6 @@ struct machine {
   bool is_hungry; /* the broker had too few calls, and will say when it has more */
   bool is_called; /* and now it has */
   bool is_leaving, has_said_goodbye, has_left;
-  ol_error told_trouble;
 
   /* calls.c */
   list held; /* oldest first */

@@ -65,6 +65,7 @@ static void reload(void *context) {
   host *self = context;
   self->reload_wanted = self->phase == HOST_LOADING;
   if (self->phase != HOST_OPEN) return;
+  if (self->door->reload_refusal) return log_line("%s", self->door->reload_refusal);
   int status = ol_pool_reload(self->pool, on_reloaded, self);
   if (status != 0)
     on_reloaded(&(ol_result){.status = status, .message = ol_strerror(status)}, self);

@@ -17,6 +17,8 @@ typedef struct host_door {
   void (*reloaded)(struct host_door *self);
   /* Finish what was accepted, then call host_door_closed. */
   void (*close)(struct host_door *self);
+  /* If set, SIGHUP only logs this. */
+  const char *reload_refusal;
 } host_door;
 
 struct host {
