@@ -224,14 +224,15 @@ static url_kind resolve(const url_base *base, span link, url *out) {
   if (names_host && !written.size && *scheme == 'f') scheme = "https";
 
   url_kind kind = *scheme == 'f' ? URL_FILE : URL_WEB;
-  out->relative = base && inherited && !names_host && strcmp(scheme, inherited) == 0 &&
+  bool relative = base && inherited && !names_host && strcmp(scheme, inherited) == 0 &&
                   !(written.size && kind == URL_FILE);
-  if (out->relative)
+  out->relative = relative;
+  if (relative)
     resolve_relative(base, at, query, &out->address);
   else
     kind = resolve_absolute(scheme, at, query, &out->address);
 
-  if (out->relative && at == hash)
+  if (relative && at == hash)
     text_add(&out->address, base->address.data + base->query, base->address.size - base->query);
   encode(&out->address, span_between(query, hash), IN_QUERY);
   return kind;
