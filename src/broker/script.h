@@ -6,6 +6,8 @@
 #define BROKER_SCRIPT(name, file)                                                                  \
   __asm__(".pushsection .rodata\n" #name ":\n"                                                     \
           ".incbin \"broker/lua/common.lua\"\n"                                                    \
+          ".incbin \"broker/lua/sharing.lua\"\n"                                                   \
+          ".incbin \"broker/lua/clients.lua\"\n"                                                   \
           ".incbin \"broker/lua/" file "\"\n"                                                      \
           ".incbin \"broker/lua/exchange.lua\"\n"                                                  \
           ".byte 0\n"                                                                              \

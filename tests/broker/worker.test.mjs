@@ -1,8 +1,11 @@
 // `offloop worker`: starting, leaving, dying, and what it shows.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { buildDir } from '../support/paths.mjs';
 import { Scene, freePort, gives, moduleOf, offloop, status, until } from './support.mjs';
 
 const shortLease = { flags: ['--lease', '2s'] };
@@ -131,6 +134,11 @@ describe('offloop worker', { concurrency: 4, timeout: 120_000 }, () => {
     assert.equal(await lonely.ended, 1);
     assert.match(lonely.log, /is unreachable: Connection refused/);
     assert.equal(refused.out + lonely.out, '');
+  });
+
+  test('only a broker brings in hiredis and OpenSSL', () => {
+    for (const file of [offloop, join(buildDir, 'liboffloop.so')])
+      assert.doesNotMatch(execFileSync('ldd', [file], { encoding: 'utf8' }), /hiredis|libssl/);
   });
 
   test('wrong usage is named, with status 2', async (t) => {

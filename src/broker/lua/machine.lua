@@ -11,28 +11,20 @@ local function version()
   return my_version
 end
 
--- version, declarations, report
-function operations.join(i)
-  call('HSET', prefix .. 'client:' .. me, 'version', ARGV[i])
-  if call('HINCRBY', prefix .. 'version-users', ARGV[i], 1) == 1 then
-    local newest = call('ZRANGE', prefix .. 'versions', -1, -1, 'WITHSCORES')[2] or 0
-    call('ZADD', prefix .. 'versions', newest + 1, ARGV[i])
-    call('HSET', prefix .. 'tasks', ARGV[i], ARGV[i + 1])
-  end
-  call('HSET', prefix .. 'machines', me, ARGV[i + 2])
-  announce_roster()
-  return i + 3
-end
-
-function operations.report(i)
-  call('HSET', prefix .. 'machines', me, ARGV[i])
-  return i + 1
+-- Entries before the first pending one are finished, and trimming costs far less than deleting.
+local function trim(stream, last_finished)
+  local time, number = string.match(last_finished, '(%d+)-(%d+)')
+  local first_pending = call('XPENDING', stream, GROUP)[2]
+  return call('XTRIM', stream, 'MINID', first_pending or time .. '-' .. number + 1)
 end
 
 local function remove_finished(lane)
-  call('XACK', lanes[lane], GROUP, unpack(finished[lane]))
-  call('XDEL', lanes[lane], unpack(finished[lane]))
+  local ids = finished[lane]
   finished[lane] = nil
+  call('XACK', lanes[lane], GROUP, unpack(ids))
+  if #ids < 8 or trim(lanes[lane], ids[#ids]) < #ids then
+    call('XDEL', lanes[lane], unpack(ids))
+  end
 end
 
 -- lane, id, route, body
@@ -47,64 +39,12 @@ function operations.finish(i)
   return i + 4
 end
 
--- route, body
-function operations.emit(i)
-  post(string.sub(ARGV[i], 1, CLIENT_SIZE), ARGV[i], ARGV[i + 1])
-  return i + 2
-end
-
--- A call that goes back keeps its entry, and so its place ahead of later calls.
-local function give_back(lane, id, route, consumer)
-  local is_wanted
-  if #route == WAITER_SIZE then
-    is_wanted = call('ZSCORE', prefix .. 'leases', string.sub(route, 1, CLIENT_SIZE))
-  else
-    is_wanted = (load_flight(route) or {}).id == id
-  end
-  if is_wanted then
-    hand_over(lane, id, consumer)
-    count_returned(1)
-    ring_all()
-  else
-    remove_entry(lane, id)
-  end
-end
-
--- lane, id, route: a call that has not started
-function operations.back(i)
-  give_back(ARGV[i], ARGV[i + 1], ARGV[i + 2], 'returned')
-  return i + 3
-end
-
-local function other_version_with(task)
-  for _, other in ipairs(call('ZRANGE', prefix .. 'versions', 0, -1, 'REV')) do
-    for name in string.gmatch(call('HGET', prefix .. 'tasks', other) or '', '(%Z*)%z%Z*%z') do
-      if name == task and other ~= version() then
-        return other
-      end
-    end
-  end
-end
-
--- lane, id, route, task: a call of a task that this machine lacks
-function operations.pass(i)
-  local lane, id, route = ARGV[i], ARGV[i + 1], ARGV[i + 2]
-  local other = other_version_with(ARGV[i + 3])
-  if other then
-    give_back(lane, id, route, 'version:' .. other)
-  else
-    settle(route, lane, id, failure(STATUS_NO_TASK, ''))
-    remove_entry(lane, id)
-  end
-  return i + 4
-end
-
 local function accept(lane, entry)
   local id, fields = entry[1], entry[2]
   if not fields then
-    remove_entry(lane, id)
+    get_queue().remove_entry(lane, id)
   elseif not is_readable(fields) then
-    hand_over(lane, id, 'unreadable')
+    get_queue().hand_over(lane, id, 'unreadable')
     post(me, 'unreadable', lane .. id)
   else
     local ticket, count = lane .. id, #answer
@@ -116,10 +56,10 @@ local function accept(lane, entry)
 end
 
 local function take_returned(lane, consumer, count)
-  local entries = held_by(consumer, lane, count)
+  local entries = get_queue().held_by(consumer, lane, count)
   for _, entry in ipairs(entries) do
-    hand_over(lane, entry[1], me)
-    count_returned(-1)
+    get_queue().hand_over(lane, entry[1], me)
+    get_queue().count_returned(-1)
   end
   return entries
 end
@@ -175,16 +115,84 @@ local function conclude()
   end
 end
 
-local leave = operations.leave
-function operations.leave(i)
-  conclude()
-  return leave(i)
-end
-
 local function recollect(tickets)
   answer[1] = 0
   for lane, id in string.gmatch(tickets, '(%d)(%S+)') do
     accept(lane, call('XRANGE', lanes[lane], id, id)[1] or { id })
+  end
+end
+
+local function add_rare_operations()
+  local queue = get_queue()
+
+  -- version, declarations, report
+  function operations.join(i)
+    call('HSET', prefix .. 'client:' .. me, 'version', ARGV[i])
+    if call('HINCRBY', prefix .. 'version-users', ARGV[i], 1) == 1 then
+      local newest = call('ZRANGE', prefix .. 'versions', -1, -1, 'WITHSCORES')[2] or 0
+      call('ZADD', prefix .. 'versions', newest + 1, ARGV[i])
+      call('HSET', prefix .. 'tasks', ARGV[i], ARGV[i + 1])
+    end
+    call('HSET', prefix .. 'machines', me, ARGV[i + 2])
+    get_clients().announce_roster()
+    return i + 3
+  end
+
+  function operations.report(i)
+    call('HSET', prefix .. 'machines', me, ARGV[i])
+    return i + 1
+  end
+
+  -- route, body
+  function operations.emit(i)
+    post(string.sub(ARGV[i], 1, CLIENT_SIZE), ARGV[i], ARGV[i + 1])
+    return i + 2
+  end
+
+  -- A call that goes back keeps its entry, and so its place ahead of later calls.
+  local function give_back(lane, id, route, consumer)
+    local is_wanted
+    if #route == WAITER_SIZE then
+      is_wanted = call('ZSCORE', prefix .. 'leases', string.sub(route, 1, CLIENT_SIZE))
+    else
+      is_wanted = (get_sharing().load_flight(route) or {}).id == id
+    end
+    if is_wanted then
+      queue.hand_over(lane, id, consumer)
+      queue.count_returned(1)
+      queue.ring_all()
+    else
+      queue.remove_entry(lane, id)
+    end
+  end
+
+  -- lane, id, route: a call that has not started
+  function operations.back(i)
+    give_back(ARGV[i], ARGV[i + 1], ARGV[i + 2], 'returned')
+    return i + 3
+  end
+
+  local function other_version_with(task)
+    for _, other in ipairs(call('ZRANGE', prefix .. 'versions', 0, -1, 'REV')) do
+      for name in string.gmatch(call('HGET', prefix .. 'tasks', other) or '', '(%Z*)%z%Z*%z') do
+        if name == task and other ~= version() then
+          return other
+        end
+      end
+    end
+  end
+
+  -- lane, id, route, task: a call of a task that this machine lacks
+  function operations.pass(i)
+    local lane, id, route = ARGV[i], ARGV[i + 1], ARGV[i + 2]
+    local other = other_version_with(ARGV[i + 3])
+    if other then
+      give_back(lane, id, route, 'version:' .. other)
+    else
+      settle(route, lane, id, queue.failure(STATUS_NO_TASK, ''))
+      queue.remove_entry(lane, id)
+    end
+    return i + 4
   end
 end
 
