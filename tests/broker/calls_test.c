@@ -128,7 +128,7 @@ TEST(a_running_call_is_told_of_its_cancellation_and_of_its_deadline) {
   CHECK_OK(ol_cancel(pool, occupy(pool, "first")->id));
   UNTIL(traced("cancelled first"));
   CHECK_EQ(await(submit(pool, "hasty", "second"))->status, OL_ETIMEDOUT);
-  UNTIL(broker_entries() == 0);
+  CHECK_GIVES(submit(pool, "echo", "next"), "next");
   CHECK_EQ(traced("cancelled second"), traced("second"));
   rig_end();
 }
