@@ -2,12 +2,39 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { WORTH_PREFAULTING = 128 << 10 };
 
 exchange *exchange_open(napi_env env, napi_value view, napi_ref *keeper) {
   ol_bytes memory = js_to_bytes(env, view);
   if (memory.size != sizeof(exchange) || napi_create_reference(env, view, 1, keeper) != napi_ok)
     return NULL;
   return (exchange *)memory.data;
+}
+
+/* malloc often answers a large request with pages that it has just given back. Asking for them all
+ * at once costs a fraction of a fault for each. Kernels before 5.14 refuse, which does no harm. */
+static void prefault(char *memory, size_t size) {
+#ifdef MADV_POPULATE_WRITE
+  uintptr_t page = (uintptr_t)getpagesize(), first = (uintptr_t)memory & ~(page - 1);
+  uintptr_t last = ((uintptr_t)memory + size - 1) & ~(page - 1);
+  unsigned char resident = 0;
+  if (mincore((void *)(last - page), page, &resident) == 0 && !(resident & 1))
+    madvise((void *)first, last + page - first, MADV_POPULATE_WRITE);
+#else
+  (void)memory, (void)size;
+#endif
+}
+
+static napi_status make_buffer(napi_env env, ol_bytes payload, napi_value *value) {
+  void *memory;
+  napi_status status = napi_create_buffer(env, payload.size, &memory, value);
+  if (status != napi_ok || payload.size == 0) return status;
+  if (payload.size >= WORTH_PREFAULTING) prefault(memory, payload.size);
+  memcpy(memory, payload.data, payload.size);
+  return napi_ok;
 }
 
 static napi_status make_value(napi_env env, unsigned format, ol_bytes payload, napi_value *value) {
@@ -19,8 +46,14 @@ static napi_status make_value(napi_env env, unsigned format, ol_bytes payload, n
   case OL_FORMAT_TEXT:
   case OL_FORMAT_JSON:
     return napi_create_string_utf8(env, payload.data, payload.size, value);
+  case FORMAT_VALUE:
+    /* The codec reads it at once and keeps nothing, so it is only lent. Electron refuses that. */
+    if (napi_create_external_buffer(env, payload.size, (void *)payload.data, NULL, NULL, value) ==
+        napi_ok)
+      return napi_ok;
+    return make_buffer(env, payload, value);
   default:
-    return napi_create_buffer_copy(env, payload.size, payload.data, NULL, value);
+    return make_buffer(env, payload, value);
   }
 }
 
@@ -43,6 +76,13 @@ int exchange_give(napi_env env, exchange *self, record *to, size_t *offset, unsi
     return OL_ETOOBIG;
   }
   return 0;
+}
+
+void exchange_reclaim(napi_env env, unsigned format, napi_value beside) {
+  napi_value memory;
+  if (format == FORMAT_VALUE && beside &&
+      napi_get_typedarray_info(env, beside, NULL, NULL, NULL, &memory, NULL) == napi_ok)
+    napi_detach_arraybuffer(env, memory);
 }
 
 ol_bytes exchange_take(napi_env env, const exchange *self, napi_value beside,

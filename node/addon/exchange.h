@@ -55,6 +55,9 @@ static inline bool exchange_fits(unsigned format, ol_bytes payload, size_t offse
 int exchange_give(napi_env env, exchange *self, record *to, size_t *offset, unsigned format,
                   ol_bytes payload, napi_value *beside);
 
+/* Follows once JavaScript has seen `beside`, which may point into the payload. */
+void exchange_reclaim(napi_env env, unsigned format, napi_value beside);
+
 /* The payload that `out` and `beside` describe. A string is written to what `reserve` returns for
  * its size and a terminator. `data` is NULL if that failed. */
 ol_bytes exchange_take(napi_env env, const exchange *self, napi_value beside,

@@ -41,6 +41,7 @@ static void tell(owner *self, const record *head, unsigned format, ol_bytes payl
                   text_of("the output is too large for a JavaScript value"), &beside);
   }
   if (beside) deliver(self, beside);
+  exchange_reclaim(env, format, beside);
   if (scope) napi_close_handle_scope(env, scope);
 }
 

@@ -60,7 +60,12 @@ static step_result start(runner *self, held_call *call) {
   napi_value beside = NULL;
   int status = exchange_give(env, self->exchange, &self->exchange->in[0], &offset,
                              call->call.input_format, call->call.input, &beside);
-  if (status == 0) return give_order(self, ORDER_START, beside);
+  if (status == 0) {
+    unsigned format = call->call.input_format;
+    step_result result = give_order(self, ORDER_START, beside);
+    exchange_reclaim(env, format, beside);
+    return result;
+  }
   finish_call(self, call,
               ol_fail(&call->call, status, "the input is too large for a JavaScript value"));
   return STEP_DONE;

@@ -2,14 +2,14 @@
 // at once. Otherwise the call queues like any other, and the worker that claims it asks.
 'use strict';
 
-const codec = require('../codec');
+const { pack } = require('./postbox');
 
 /**
  * @typedef {import('./postbox').Postbox} Postbox
  * @typedef {object} Parcel
  * @property {number} token
  * @property {Postbox} [postbox] where it went
- * @property {{content: unknown, transfers: any[]}} [kept] until a worker asks for it
+ * @property {[import('./postbox').Message, any[]]} [kept] until a worker asks for it
  */
 
 class Parcels {
@@ -29,7 +29,7 @@ class Parcels {
    * @param {any[]} transfers
    */
   send(parcel, postbox, value, transfers) {
-    postbox.post(parcel.token, codec.packForPort(value, transfers), transfers);
+    postbox.post(pack(parcel.token, value, transfers), transfers);
     parcel.postbox = postbox;
   }
 
@@ -40,8 +40,8 @@ class Parcels {
    * @param {any[]} transfers
    */
   keep(parcel, value, transfers) {
-    const content = codec.packForPort(value, transfers);
-    parcel.kept = structuredClone({ content, transfers }, { transfer: transfers });
+    const message = pack(parcel.token, value, transfers);
+    parcel.kept = structuredClone([message, transfers], { transfer: transfers });
     this.#waiting.set(parcel.token, parcel);
   }
 
@@ -52,11 +52,11 @@ class Parcels {
   handOver(token, postbox) {
     const parcel = this.#waiting.get(token);
     if (!parcel?.kept) return;
-    const { content, transfers } = parcel.kept;
+    const [message, transfers] = parcel.kept;
     this.#waiting.delete(token);
     parcel.kept = undefined;
     parcel.postbox = postbox;
-    postbox.post(token, content, transfers);
+    postbox.post(message, transfers);
   }
 
   /** @param {Parcel} parcel of a call that failed, perhaps before a worker took it */

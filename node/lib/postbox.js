@@ -6,11 +6,40 @@ const { receiveMessageOnPort } = require('node:worker_threads');
 const codec = require('../codec');
 const { Status, offloopError } = require('./errors');
 
-/** @typedef {{token: number, content?: unknown}} Parcel Without content, it recalls an earlier one. */
+/**
+ * A token alone recalls the earlier message of that token.
+ * @typedef {[token: number, form?: number, content?: any]} Message
+ */
+
+/** The content is what the codec packed, the value itself, or a Buffer's memory. */
+const [PACKED, BARE, BUFFER] = [0, 1, 2];
+
+/**
+ * Binary data that is transferred whole needs no packing.
+ * @param {number} token
+ * @param {any} value
+ * @param {any[]} transfers
+ * @returns {Message}
+ */
+function pack(token, value, transfers) {
+  const [memory] = transfers;
+  if (transfers.length === 1 && memory instanceof ArrayBuffer) {
+    const isWhole = ArrayBuffer.isView(value) && value.buffer === memory && value.byteLength === memory.byteLength;
+    if (isWhole && Buffer.isBuffer(value)) return [token, BUFFER, memory];
+    if (isWhole || value === memory) return [token, BARE, value];
+  }
+  return [token, PACKED, codec.packForPort(value, transfers)];
+}
+
+/** @param {Message} message */
+function unpack([, form, content]) {
+  if (form === PACKED) return codec.unpackFromPort(content);
+  return form === BUFFER ? Buffer.from(content) : content;
+}
 
 class Postbox {
   #port;
-  /** @type {Map<number, Parcel>} */
+  /** @type {Map<number, Message>} */
   #arrived = new Map();
   /** @type {Map<number, () => void>} */
   #awaited = new Map();
@@ -22,29 +51,29 @@ class Postbox {
 
   /** Takes parcels in as they come, so that recalled ones are let go. */
   listen() {
-    this.#port.on('message', (parcel) => this.#accept(parcel)).unref();
+    this.#port.on('message', (message) => this.#accept(message)).unref();
     return this;
   }
 
-  /** @param {Parcel} parcel */
-  #accept(parcel) {
-    if ('content' in parcel) this.#arrived.set(parcel.token, parcel);
-    else this.#arrived.delete(parcel.token);
-    this.#awaited.get(parcel.token)?.();
+  /** @param {Message} message */
+  #accept(message) {
+    const [token] = message;
+    if (message.length > 1) this.#arrived.set(token, message);
+    else this.#arrived.delete(token);
+    this.#awaited.get(token)?.();
   }
 
   /**
-   * @param {number} token
-   * @param {unknown} content what codec.packForPort made
+   * @param {Message} message
    * @param {any[]} transfers
    */
-  post(token, content, transfers) {
-    this.#port.postMessage({ token, content }, transfers);
+  post(message, transfers) {
+    this.#port.postMessage(message, transfers);
   }
 
   /** @param {number} token */
   recall(token) {
-    this.#port.postMessage({ token });
+    this.#port.postMessage([token]);
   }
 
   /** @param {number} token */
@@ -59,10 +88,10 @@ class Postbox {
 
   /** @param {number} token of a parcel that it has */
   take(token) {
-    const { content } = /** @type {Parcel} */ (this.#arrived.get(token));
+    const message = /** @type {Message} */ (this.#arrived.get(token));
     this.#arrived.delete(token);
     this.#awaited.delete(token);
-    return codec.unpackFromPort(/** @type {any} */ (content));
+    return unpack(message);
   }
 
   /**
@@ -99,4 +128,4 @@ function cannotPostError(transfers, where) {
 
 const TO_A_PROCESS = "between processes or machines; use mode 'thread'";
 
-module.exports = { Postbox, TO_A_PROCESS, cannotPostError };
+module.exports = { Postbox, TO_A_PROCESS, cannotPostError, pack };

@@ -6,7 +6,7 @@ const codec = require('../codec');
 const { loadAddon } = require('../lib/addon');
 const { Status, offloopError } = require('../lib/errors');
 const { Exchange, FIRST_RECORD: IN, Field, Format } = require('../lib/exchange');
-const { Postbox, TO_A_PROCESS, cannotPostError } = require('../lib/postbox');
+const { Postbox, TO_A_PROCESS, cannotPostError, pack } = require('../lib/postbox');
 const { detach, isCopied, isMoved, unwrap } = require('../lib/transfer');
 const { clonedValues } = require('../lib/values');
 const { HeldCall, Step } = require('./held-call');
@@ -232,7 +232,7 @@ class Runner {
     if (call.isShared) throw cannotPostError(transfers, 'as a result that calls share or cache');
     const token = ++this.#lastToken;
     if (!this.isCancelled(call))
-      this.#postbox.post(token, codec.packForPort(value, transfers), transfers);
+      this.#postbox.post(pack(token, value, transfers), transfers);
     this.#exchange.describeNumber(Format.POSTED, token);
     return undefined;
   }
