@@ -28,7 +28,7 @@ static void prefault(char *memory, size_t size) {
 #endif
 }
 
-static napi_status make_buffer(napi_env env, ol_bytes payload, napi_value *value) {
+napi_status exchange_copy(napi_env env, ol_bytes payload, napi_value *value) {
   void *memory;
   napi_status status = napi_create_buffer(env, payload.size, &memory, value);
   if (status != napi_ok || payload.size == 0) return status;
@@ -51,9 +51,9 @@ static napi_status make_value(napi_env env, unsigned format, ol_bytes payload, n
     if (napi_create_external_buffer(env, payload.size, (void *)payload.data, NULL, NULL, value) ==
         napi_ok)
       return napi_ok;
-    return make_buffer(env, payload, value);
+    return exchange_copy(env, payload, value);
   default:
-    return make_buffer(env, payload, value);
+    return exchange_copy(env, payload, value);
   }
 }
 

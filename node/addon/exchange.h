@@ -55,6 +55,9 @@ static inline bool exchange_fits(unsigned format, ol_bytes payload, size_t offse
 int exchange_give(napi_env env, exchange *self, record *to, size_t *offset, unsigned format,
                   ol_bytes payload, napi_value *beside);
 
+/* Makes a Buffer that holds a copy of `payload`. */
+napi_status exchange_copy(napi_env env, ol_bytes payload, napi_value *value);
+
 /* Follows once JavaScript has seen `beside`, which may point into the payload. */
 void exchange_reclaim(napi_env env, unsigned format, napi_value beside);
 

@@ -126,6 +126,13 @@ JS_FUNCTION(emit, 2) {
   return js_number(env, status);
 }
 
+/* copy(view) -> Buffer */
+JS_FUNCTION(copy, 1) {
+  napi_value buffer = NULL;
+  exchange_copy(env, js_to_bytes(env, argv[0]), &buffer);
+  return buffer;
+}
+
 JS_FUNCTION(wake, 1) {
   const runner *self = js_to_handle(env, argv[0]);
   held_call *call = named_call(self);
@@ -150,6 +157,7 @@ JS_FUNCTION(set_content_type, 2) {
 void export_steps(napi_env env, napi_value exports) {
   js_export(env, exports, "finish", finish);
   js_export(env, exports, "emit", emit);
+  js_export(env, exports, "copy", copy);
   js_export(env, exports, "wake", wake);
   js_export(env, exports, "isCancelled", is_cancelled);
   js_export(env, exports, "setContentType", set_content_type);

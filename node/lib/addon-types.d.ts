@@ -58,6 +58,7 @@ export interface Addon {
   retire(worker: Handle): void;
   finish(worker: Handle, beside: Beside): void;
   emit(worker: Handle, beside: Beside): number;
+  copy(view: ArrayBufferView): Buffer<ArrayBuffer>;
   wake(worker: Handle): void;
   isCancelled(worker: Handle): boolean;
   setContentType(worker: Handle, type: string): number;

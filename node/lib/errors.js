@@ -51,6 +51,27 @@ function closedError() {
   return Object.assign(error, { code: codes.get(Status.CLOSED) });
 }
 
+/**
+ * For a call that the engine did not accept.
+ * @param {number} status
+ * @param {import('../types').FilledOptions} options
+ */
+function refusalError(status, { maxQueue, mode }) {
+  switch (status) {
+    case Status.CLOSED:
+      return closedError();
+    case Status.TOO_BIG:
+      return offloopError(status, `the input is too large for mode '${mode}'`);
+    case Status.NOT_SUPPORTED:
+      return offloopError(status, `this is not possible in mode '${mode}'`);
+    case Status.QUEUE_FULL:
+      if (maxQueue > 0) return offloopError(status, 'Task queue is at limit');
+      return offloopError(status, 'No task queue available and all Workers are busy');
+    default:
+      return offloopError(status, 'the pool has no memory for the call, or no room for its name');
+  }
+}
+
 /** @param {string} what */
 function notRemotely(what) {
   const reason = 'where each machine runs the module that `offloop worker` was given';
@@ -72,4 +93,12 @@ function statusOf(thrown) {
   return Status.TASK;
 }
 
-module.exports = { AbortError, Status, closedError, notRemotely, offloopError, statusOf };
+module.exports = {
+  AbortError,
+  Status,
+  closedError,
+  notRemotely,
+  offloopError,
+  refusalError,
+  statusOf,
+};

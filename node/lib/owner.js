@@ -5,7 +5,7 @@
 const { loadAddon } = require('./addon');
 const { describeRequest } = require('./call');
 const { Crew } = require('./crew');
-const { AbortError, Status, closedError, offloopError } = require('./errors');
+const { AbortError, offloopError, refusalError } = require('./errors');
 const {
   Exchange,
   FIRST_RECORD,
@@ -17,11 +17,11 @@ const {
   Request,
 } = require('./exchange');
 const { isNative } = require('./files');
+const { Outcomes } = require('./outcomes');
 const { Parcels } = require('./parcels');
 const { TO_A_PROCESS, cannotPostError } = require('./postbox');
 const { settingsOf } = require('./settings');
 const { Watch } = require('./signals');
-const { parseTaskName, withReadableName } = require('./task-names');
 const { detach, isCopied, isMoved, unwrap } = require('./transfer');
 const { bytesOf, clonedValues } = require('./values');
 
@@ -35,7 +35,6 @@ const { bytesOf, clonedValues } = require('./values');
  * @property {() => void} onClosed while the statistics can still be read
  */
 
-const SOURCES = ['computed', 'coalesced', 'cached'];
 const USUAL_CALLS = 4096;
 
 class Owner {
@@ -52,6 +51,7 @@ class Owner {
   #exchange = new Exchange();
   #observer;
   #values;
+  #outcomes;
   /** @type {(Call | undefined)[]} By the number that the engine hands back. */
   #calls = [];
   /** @type {number[]} */
@@ -68,6 +68,7 @@ class Owner {
     this.#observer = observer;
     const native = isNative(options.filename);
     this.#values = native ? require('./plain-values').plainValues : clonedValues;
+    this.#outcomes = new Outcomes(this, this.#exchange, this.#values);
     this.hasPorts = !native && (options.mode === 'thread' || options.mode === 'loop');
     const settings = settingsOf(options, broker);
     try {
@@ -223,22 +224,7 @@ class Owner {
   #refuse(index, status) {
     const { parcel } = this.#remove(index);
     if (parcel) this.parcels.discard(parcel);
-    if (status === Status.CLOSED) throw closedError();
-    if (status === Status.TOO_BIG) throw offloopError(status, 'the input is larger than 1 GiB');
-    if (status === Status.NOT_SUPPORTED)
-      throw offloopError(status, `not possible in mode '${this.options.mode}'`);
-    if (status !== Status.QUEUE_FULL) {
-      throw offloopError(
-        status,
-        'the pool has no room for the call, or for another name of a task',
-      );
-    }
-    throw offloopError(
-      status,
-      this.options.maxQueue === 0
-        ? 'No task queue available and all Workers are busy'
-        : 'Task queue is at limit',
-    );
+    throw refusalError(status, this.options);
   }
 
   /**
@@ -301,48 +287,10 @@ class Owner {
   #pass(record, beside) {
     const call = /** @type {Call} */ (this.#calls[this.#exchange.fields[record + Field.CALL]]);
     try {
-      if (!call.verdict) call.onPartial?.(this.#read(record, beside));
+      if (!call.verdict) call.onPartial?.(this.#outcomes.read(record, beside));
     } catch (error) {
       this.cancel(call, error);
     }
-  }
-
-  /**
-   * Returns a record's value, or throws its error.
-   * @param {number} record
-   * @param {any} beside
-   */
-  #read(record, beside) {
-    const { fields } = this.#exchange;
-    if (fields[record + Field.STATUS] !== 0) throw this.#errorOf(record, beside);
-    if (fields[record + Field.FORMAT] !== Format.POSTED) {
-      return this.#values.take(this.#exchange, record, beside);
-    }
-    const token = fields[record + Field.PLACE];
-    const postbox = this.crew.members.get(fields[record + Field.WORKER])?.postbox;
-    if (postbox?.has(token)) return postbox.take(token);
-    throw offloopError(Status.NOT_SUPPORTED, 'a result that crosses by port cannot be shared');
-  }
-
-  /**
-   * @param {number} record
-   * @param {string} message unless the worker sent a value
-   */
-  #errorOf(record, message) {
-    const { fields } = this.#exchange;
-    const status = fields[record + Field.STATUS];
-    if (fields[record + Field.FORMAT] === Format.VALUE) {
-      return clonedValues.take(this.#exchange, record, message);
-    }
-    if (status === Status.CLOSED) {
-      if (!this.isDestroyed) return closedError();
-      return offloopError(status, 'Terminating worker thread: the pool was destroyed');
-    }
-    const cause = this.crew.members.get(fields[record + Field.WORKER])?.failure;
-    const text = message.replace('exited with status ', 'exited with code: ');
-    if (status === Status.MODULE)
-      return offloopError(status, text, { cause: cause ?? new Error(text) });
-    return offloopError(status, withReadableName(text), cause && { cause });
   }
 
   /**
@@ -361,30 +309,18 @@ class Owner {
     let outcome;
     try {
       if (call.verdict) throw call.verdict.error;
-      outcome = this.#read(record, beside);
+      outcome = this.#outcomes.read(record, beside);
     } catch (error) {
       if (call.parcel) this.parcels.discard(call.parcel);
       this.#mayHaveStrayParcels = true;
       call.reject(error);
-      if (this.reportsCalls && isCall) this.emit('failed', error, this.#describe(call, record));
+      if (this.reportsCalls && isCall)
+        this.emit('failed', error, this.#outcomes.describe(call, record));
       return;
     }
     call.resolve(outcome);
-    if (this.reportsCalls && isCall) this.emit('completed', outcome, this.#describe(call, record));
-  }
-
-  /**
-   * @param {Call} call
-   * @param {number} record
-   */
-  #describe(call, record) {
-    const { fields } = this.#exchange;
-    return {
-      ...parseTaskName(call.name, this.options.filename),
-      source: SOURCES[fields[record + Field.SOURCE]],
-      waitTime: fields[record + Field.WAIT_NS] / 1e6,
-      runTime: fields[record + Field.RUN_NS] / 1e6,
-    };
+    if (this.reportsCalls && isCall)
+      this.emit('completed', outcome, this.#outcomes.describe(call, record));
   }
 
   #tidy() {

@@ -24,7 +24,10 @@ const [PACKED, BARE, BUFFER] = [0, 1, 2];
 function pack(token, value, transfers) {
   const [memory] = transfers;
   if (transfers.length === 1 && memory instanceof ArrayBuffer) {
-    const isWhole = ArrayBuffer.isView(value) && value.buffer === memory && value.byteLength === memory.byteLength;
+    const isWhole =
+      ArrayBuffer.isView(value) &&
+      value.buffer === memory &&
+      value.byteLength === memory.byteLength;
     if (isWhole && Buffer.isBuffer(value)) return [token, BUFFER, memory];
     if (isWhole || value === memory) return [token, BARE, value];
   }

@@ -107,9 +107,17 @@ function take({ fields, bytes }, record, beside) {
     if (place < 0) return codec.decode(beside, 0, size);
     return codec.decode(bytes, place | 0, (place | 0) + size);
   }
-  if (format < Format.ARRAY_BUFFER) return beside;
-  if (format === Format.ARRAY_BUFFER) return beside.buffer;
-  return new typedArrays[format - Format.FIRST_TYPED_ARRAY](beside.buffer);
+  return format < Format.BUFFER ? beside : binaryOf(format, beside);
+}
+
+/**
+ * @param {number} format BUFFER or above
+ * @param {Buffer<ArrayBuffer>} bytes that fill their ArrayBuffer
+ */
+function binaryOf(format, bytes) {
+  if (format === Format.BUFFER) return bytes;
+  if (format === Format.ARRAY_BUFFER) return bytes.buffer;
+  return new typedArrays[format - Format.FIRST_TYPED_ARRAY](bytes.buffer);
 }
 
 /**
@@ -126,4 +134,4 @@ function bytesOf(value, what) {
 /** @type {Conversion} */
 const clonedValues = { put, putThrown, take };
 
-module.exports = { bytesOf, clonedValues };
+module.exports = { binaryOf, bytesOf, clonedValues };

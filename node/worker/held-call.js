@@ -52,7 +52,7 @@ class HeldCall {
       get signal() {
         return (call.controller ??= controllerFor(call)).signal;
       },
-      setContentType: (type) => call.runner.setContentType(call, type),
+      setContentType: (type) => call.runner.replies.setContentType(call, type),
     });
   }
 
@@ -104,7 +104,7 @@ class HeldCall {
   afterAsyncStep(step) {
     this.isAwaiting = false;
     if (this.isStopping || !this.isHeld) return;
-    if (this.afterStep(step) === Step.AGAIN) this.runner.wake(this);
+    if (this.afterStep(step) === Step.AGAIN) this.runner.replies.wake(this);
   }
 
   /** @param {IteratorResult<unknown>} step */
@@ -115,7 +115,7 @@ class HeldCall {
     }
     if (value === undefined || !this.isStreamed) return Step.AGAIN;
     try {
-      this.runner.emit(this, value);
+      this.runner.replies.emit(this, value);
       return Step.AGAIN;
     } catch (error) {
       this.unwind(error);
@@ -134,7 +134,7 @@ class HeldCall {
   /** @param {unknown} result */
   succeed(result) {
     try {
-      if (this.isHeld) this.runner.reply(this, this.isStopping ? undefined : result);
+      if (this.isHeld) this.runner.replies.reply(this, this.isStopping ? undefined : result);
       return Step.DONE;
     } catch (error) {
       return this.fail(error);
@@ -143,7 +143,7 @@ class HeldCall {
 
   /** @param {unknown} error */
   fail(error, status = statusOf(error)) {
-    if (this.isHeld) this.runner.replyWithError(this, error, status);
+    if (this.isHeld) this.runner.replies.replyWithError(this, error, status);
     return Step.DONE;
   }
 
@@ -192,7 +192,8 @@ function controllerFor(call) {
     abort(new AbortError(undefined));
   };
   const aborted = () => {
-    if (!isAborted && (call.isStopping || call.runner.isCancelled(call))) controller.abort();
+    if (!isAborted && (call.isStopping || call.runner.replies.isCancelled(call)))
+      controller.abort();
     return isAborted;
   };
   Object.defineProperties(signal, {

@@ -1,16 +1,16 @@
 // The JavaScript half of addon/runner.c. The engine decides which call runs when; this file turns
-// its orders into calls of tasks, and their outcomes into payloads.
+// its orders into calls of tasks.
 'use strict';
 
 const codec = require('../codec');
 const { loadAddon } = require('../lib/addon');
-const { Status, offloopError } = require('../lib/errors');
+const { Status } = require('../lib/errors');
 const { Exchange, FIRST_RECORD: IN, Field, Format } = require('../lib/exchange');
-const { Postbox, TO_A_PROCESS, cannotPostError, pack } = require('../lib/postbox');
-const { detach, isCopied, isMoved, unwrap } = require('../lib/transfer');
+const { Postbox } = require('../lib/postbox');
 const { clonedValues } = require('../lib/values');
 const { HeldCall, Step } = require('./held-call');
 const { Modules } = require('./modules');
+const { Replies } = require('./replies');
 const { requestValues } = require('./request-values');
 
 /**
@@ -51,7 +51,6 @@ class Runner {
   #tasks = [];
   /** @type {Map<number, HeldCall>} Those that outlast the order that started them. */
   #calls = new Map();
-  #lastToken = 0;
   #hasLeft = false;
 
   /** @param {Host} host */
@@ -73,6 +72,7 @@ class Runner {
       !this.#setup.plain,
     );
     this.#postbox = host.port && new Postbox(host.port).listen();
+    this.replies = new Replies(this.#handle, this.#exchange, this.#postbox, this.#calls);
   }
 
   async load() {
@@ -141,7 +141,7 @@ class Runner {
     }
     if (this.#calls.get(index) !== call) return;
     this.#calls.delete(index);
-    this.wake(call);
+    this.replies.wake(call);
   }
 
   /**
@@ -155,7 +155,7 @@ class Runner {
     call.isShared = fields[IN + Field.SHARED] !== 0;
     let step;
     try {
-      if (call.task?.contentType) this.setContentType(call, call.task.contentType);
+      if (call.task?.contentType) this.replies.setContentType(call, call.task.contentType);
       if (fields[IN + Field.FORMAT] === Format.POSTED) {
         step = this.#fetch(call, fields[IN + Field.PLACE]);
       } else {
@@ -179,7 +179,7 @@ class Runner {
     call.token = postbox.has(token) ? 0 : token;
     if (!call.token) return call.start(postbox.take(token));
     if (!hasAsked) {
-      postbox.expect(token, () => this.wake(call));
+      postbox.expect(token, () => this.replies.wake(call));
       this.sendNote(Format.NUMBER, new Uint8Array(Float64Array.of(token).buffer), 8);
     }
     return Step.WAITING;
@@ -194,118 +194,6 @@ class Runner {
   #cancel(call) {
     if (call.token) this.#postbox?.expect(call.token, undefined);
     call.cancel();
-  }
-
-  /**
-   * Describes a result or a partial result in the exchange.
-   * @param {HeldCall} call
-   * @param {unknown} value
-   */
-  #put(call, value) {
-    if (!isMoved(value)) {
-      const beside = call.values.put(this.#exchange, value);
-      return beside === null ? this.#post(call, value, []) : beside;
-    }
-    const { value: inner, transfers } = unwrap(value);
-    const isCheap = isCopied(transfers, this.#postbox !== undefined && !call.isShared);
-    const beside = isCheap ? call.values.put(this.#exchange, inner) : null;
-    if (beside === null) return this.#post(call, inner, transfers);
-    this.#copied = transfers;
-    return beside;
-  }
-
-  /** @type {ArrayBuffer[] | undefined} To detach once the addon has taken their bytes. */
-  #copied;
-
-  #detachCopied() {
-    if (this.#copied) detach(this.#copied);
-    this.#copied = undefined;
-  }
-
-  /**
-   * @param {HeldCall} call
-   * @param {unknown} value
-   * @param {any[]} transfers
-   */
-  #post(call, value, transfers) {
-    if (!this.#postbox) throw cannotPostError(transfers, TO_A_PROCESS);
-    if (call.isShared) throw cannotPostError(transfers, 'as a result that calls share or cache');
-    const token = ++this.#lastToken;
-    if (!this.isCancelled(call))
-      this.#postbox.post(pack(token, value, transfers), transfers);
-    this.#exchange.describeNumber(Format.POSTED, token);
-    return undefined;
-  }
-
-  /**
-   * The addon's handle, with `call` named in the exchange.
-   * @param {HeldCall} call
-   */
-  #about(call) {
-    this.#exchange.fields[Field.CALL] = call.index;
-    return this.#handle;
-  }
-
-  /**
-   * @param {HeldCall} call
-   * @param {import('../lib/addon-types').Beside} beside
-   * @param {number} status
-   */
-  #finish(call, beside, status) {
-    call.isHeld = false;
-    if (this.#calls.size > 0) this.#calls.delete(call.index);
-    this.#exchange.fields[Field.STATUS] = status;
-    this.#addon.finish(this.#about(call), beside);
-  }
-
-  /**
-   * Throws if the result cannot be sent, and the call is then still held.
-   * @param {HeldCall} call
-   * @param {unknown} result
-   */
-  reply(call, result) {
-    this.#finish(call, this.#put(call, result), 0);
-    this.#detachCopied();
-  }
-
-  /**
-   * @param {HeldCall} call
-   * @param {unknown} error
-   * @param {number} status
-   */
-  replyWithError(call, error, status) {
-    this.#finish(call, call.values.putThrown(this.#exchange, error, status), status);
-  }
-
-  /**
-   * @param {HeldCall} call
-   * @param {unknown} partial
-   */
-  emit(call, partial) {
-    const beside = this.#put(call, partial);
-    const status = this.#addon.emit(this.#about(call), beside);
-    this.#detachCopied();
-    if (status === 0 || status === Status.CANCELLED) return;
-    throw offloopError(status, 'a partial result is larger than 1 GiB, or than the free memory');
-  }
-
-  /** @param {HeldCall} call */
-  wake(call) {
-    if (call.isHeld) this.#addon.wake(this.#about(call));
-  }
-
-  /** @param {HeldCall} call */
-  isCancelled(call) {
-    return call.isHeld && this.#addon.isCancelled(this.#about(call));
-  }
-
-  /**
-   * @param {HeldCall} call
-   * @param {string} type
-   */
-  setContentType(call, type) {
-    if (!call.isHeld || this.#addon.setContentType(this.#about(call), type) === 0) return;
-    throw new TypeError('a content type is 1 to 255 printable ASCII characters');
   }
 
   /**

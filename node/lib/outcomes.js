@@ -1,0 +1,80 @@
+// Reads the record of a result or a partial result: its value, or its error.
+'use strict';
+
+const { Status, closedError, offloopError } = require('./errors');
+const { Field, Format } = require('./exchange');
+const { parseTaskName, withReadableName } = require('./task-names');
+const { clonedValues } = require('./values');
+
+const SOURCES = ['computed', 'coalesced', 'cached'];
+
+class Outcomes {
+  #owner;
+  #exchange;
+  #values;
+
+  /**
+   * @param {import('./owner').Owner} owner
+   * @param {import('./exchange').Exchange} exchange
+   * @param {import('./values').Conversion} values
+   */
+  constructor(owner, exchange, values) {
+    this.#owner = owner;
+    this.#exchange = exchange;
+    this.#values = values;
+  }
+
+  /**
+   * Returns a record's value, or throws its error.
+   * @param {number} record
+   * @param {any} beside
+   */
+  read(record, beside) {
+    const { fields } = this.#exchange;
+    if (fields[record + Field.STATUS] !== 0) throw this.#errorOf(record, beside);
+    if (fields[record + Field.FORMAT] !== Format.POSTED) {
+      return this.#values.take(this.#exchange, record, beside);
+    }
+    const token = fields[record + Field.PLACE];
+    const postbox = this.#owner.crew.members.get(fields[record + Field.WORKER])?.postbox;
+    if (postbox?.has(token)) return postbox.take(token);
+    throw offloopError(Status.NOT_SUPPORTED, 'a result that crosses by port cannot be shared');
+  }
+
+  /**
+   * @param {number} record
+   * @param {string} message unless the worker sent a value
+   */
+  #errorOf(record, message) {
+    const { fields } = this.#exchange;
+    const status = fields[record + Field.STATUS];
+    if (fields[record + Field.FORMAT] === Format.VALUE) {
+      return clonedValues.take(this.#exchange, record, message);
+    }
+    if (status === Status.CLOSED) {
+      if (!this.#owner.isDestroyed) return closedError();
+      return offloopError(status, 'Terminating worker thread: the pool was destroyed');
+    }
+    const cause = this.#owner.crew.members.get(fields[record + Field.WORKER])?.failure;
+    const text = message.replace('exited with status ', 'exited with code: ');
+    if (status === Status.MODULE)
+      return offloopError(status, text, { cause: cause ?? new Error(text) });
+    return offloopError(status, withReadableName(text), cause && { cause });
+  }
+
+  /**
+   * @param {import('./call').Call} call
+   * @param {number} record
+   */
+  describe(call, record) {
+    const { fields } = this.#exchange;
+    return {
+      ...parseTaskName(call.name, this.#owner.options.filename),
+      source: SOURCES[fields[record + Field.SOURCE]],
+      waitTime: fields[record + Field.WAIT_NS] / 1e6,
+      runTime: fields[record + Field.RUN_NS] / 1e6,
+    };
+  }
+}
+
+module.exports = { Outcomes };

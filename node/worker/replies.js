@@ -1,0 +1,161 @@
+// What a worker tells the engine about a call that it holds: partial results, and its outcome.
+'use strict';
+
+const { loadAddon } = require('../lib/addon');
+const { Status, offloopError } = require('../lib/errors');
+const { Field, Format } = require('../lib/exchange');
+const { TO_A_PROCESS, cannotPostError, pack } = require('../lib/postbox');
+const { detach, isCopied, isMoved, unwrap } = require('../lib/transfer');
+const { binaryOf } = require('../lib/values');
+
+/** @typedef {import('./held-call').HeldCall} HeldCall */
+
+const WORTH_POSTING = 512 << 10;
+
+class Replies {
+  #addon = loadAddon();
+  #handle;
+  #exchange;
+  #postbox;
+  #calls;
+  #lastToken = 0;
+  /** @type {ArrayBuffer[] | undefined} To detach once the addon has taken their bytes. */
+  #copied;
+
+  /**
+   * @param {import('../lib/addon-types').Handle} handle
+   * @param {import('../lib/exchange').Exchange} exchange
+   * @param {import('../lib/postbox').Postbox | undefined} postbox
+   * @param {Map<number, HeldCall>} calls from which a call that ends is removed
+   */
+  constructor(handle, exchange, postbox, calls) {
+    this.#handle = handle;
+    this.#exchange = exchange;
+    this.#postbox = postbox;
+    this.#calls = calls;
+  }
+
+  /**
+   * Describes a result or a partial result in the exchange.
+   * @param {HeldCall} call
+   * @param {unknown} value
+   */
+  #put(call, value) {
+    if (!isMoved(value)) {
+      const beside = call.values.put(this.#exchange, value);
+      return beside === null ? this.#post(call, value, []) : beside;
+    }
+    const { value: inner, transfers } = unwrap(value);
+    const isCheap = isCopied(transfers, this.#postbox !== undefined && !call.isShared);
+    const beside = isCheap ? call.values.put(this.#exchange, inner) : null;
+    if (beside === null) return this.#post(call, inner, transfers);
+    this.#copied = transfers;
+    return beside;
+  }
+
+  #detachCopied() {
+    if (this.#copied) detach(this.#copied);
+    this.#copied = undefined;
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {unknown} value
+   * @param {any[]} transfers
+   */
+  #post(call, value, transfers) {
+    if (!this.#postbox) throw cannotPostError(transfers, TO_A_PROCESS);
+    if (call.isShared) throw cannotPostError(transfers, 'as a result that calls share or cache');
+    const token = ++this.#lastToken;
+    if (!this.isCancelled(call)) this.#postbox.post(pack(token, value, transfers), transfers);
+    this.#exchange.describeNumber(Format.POSTED, token);
+    return undefined;
+  }
+
+  /**
+   * Large binary data takes two copies through the channel, but one if that one is transferred.
+   * @param {HeldCall} call
+   * @param {import('../lib/addon-types').Beside} beside
+   */
+  #shortcut(call, beside) {
+    const { fields } = this.#exchange;
+    const format = fields[Field.FORMAT];
+    const isLarge = format >= Format.BUFFER && fields[Field.SIZE] >= WORTH_POSTING;
+    if (!isLarge || !this.#postbox || call.isShared) return beside;
+    const copy = this.#addon.copy(/** @type {ArrayBufferView} */ (beside));
+    return this.#post(call, binaryOf(format, copy), [copy.buffer]);
+  }
+
+  /**
+   * The addon's handle, with `call` named in the exchange.
+   * @param {HeldCall} call
+   */
+  #about(call) {
+    this.#exchange.fields[Field.CALL] = call.index;
+    return this.#handle;
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {import('../lib/addon-types').Beside} beside
+   * @param {number} status
+   */
+  #finish(call, beside, status) {
+    call.isHeld = false;
+    if (this.#calls.size > 0) this.#calls.delete(call.index);
+    this.#exchange.fields[Field.STATUS] = status;
+    this.#addon.finish(this.#about(call), beside);
+  }
+
+  /**
+   * Throws if the result cannot be sent, and the call is then still held.
+   * @param {HeldCall} call
+   * @param {unknown} result
+   */
+  reply(call, result) {
+    this.#finish(call, this.#shortcut(call, this.#put(call, result)), 0);
+    this.#detachCopied();
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {unknown} error
+   * @param {number} status
+   */
+  replyWithError(call, error, status) {
+    this.#finish(call, call.values.putThrown(this.#exchange, error, status), status);
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {unknown} partial
+   */
+  emit(call, partial) {
+    const beside = this.#put(call, partial);
+    const status = this.#addon.emit(this.#about(call), beside);
+    this.#detachCopied();
+    if (status === 0 || status === Status.CANCELLED) return;
+    throw offloopError(status, 'a partial result is larger than 1 GiB, or than the free memory');
+  }
+
+  /** @param {HeldCall} call */
+  wake(call) {
+    if (call.isHeld) this.#addon.wake(this.#about(call));
+  }
+
+  /** @param {HeldCall} call */
+  isCancelled(call) {
+    return call.isHeld && this.#addon.isCancelled(this.#about(call));
+  }
+
+  /**
+   * @param {HeldCall} call
+   * @param {string} type
+   */
+  setContentType(call, type) {
+    if (!call.isHeld || this.#addon.setContentType(this.#about(call), type) === 0) return;
+    throw new TypeError('a content type is 1 to 255 printable ASCII characters');
+  }
+}
+
+module.exports = { Replies };
