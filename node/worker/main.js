@@ -13,8 +13,12 @@ const { Runner } = require('./runner');
  * @param {Runner} runner
  */
 function catchUncaught(runner) {
+  // In a thread, Node 22 and later report one throw twice.
+  const justSeen = new Set();
   process.on('uncaughtException', (error) => {
-    if (process.listenerCount('uncaughtException') > 1) return;
+    if (process.listenerCount('uncaughtException') > 1 || justSeen.has(error)) return;
+    justSeen.add(error);
+    setImmediate(() => justSeen.clear());
     if (runner.isLoading) return runner.failToLoad(error);
     const call = currentCall();
     runner.retire();
