@@ -58,7 +58,7 @@ const words = new Int32Array(MAX_CACHED_BYTES / 4 + 1);
  */
 function readKeys(reader, end) {
   const keys = [];
-  while (reader.position < end) keys.push(reader.string());
+  while (reader.position < end) keys.push(reader.literal());
   if (reader.position !== end) throw malformed('a key runs past its shape');
   return keys;
 }

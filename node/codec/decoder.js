@@ -6,7 +6,7 @@ const { readShape } = require('./builders.js');
 const { blankError } = require('./errors.js');
 const { DEFER_DEPTH, ERROR_TYPES, Tag } = require('./format.js');
 const { Reader, malformed } = require('./reader.js');
-const { copyBytes, makeView } = require('./views.js');
+const { makeView } = require('./views.js');
 
 /** @typedef {import('./builders.js').Builder} Builder */
 
@@ -49,7 +49,7 @@ class Decoder extends Reader {
     try {
       const value = this.value();
       for (let i = 0; i < this.deferred.length; i++) this.contents(...this.deferred[i]);
-      if (this.position !== end) throw malformed('more follow the value');
+      this.expectEnd();
       return value;
     } finally {
       this.close();
@@ -63,8 +63,8 @@ class Decoder extends Reader {
   /** @returns {unknown} */
   value() {
     const tag = this.byte();
-    if (tag < Tag.SHORT_LATIN1) return tag;
-    if (tag < Tag.EARLY_SHAPE) return this.latin1(tag - Tag.SHORT_LATIN1);
+    if (tag < Tag.SHORT_STRING) return tag;
+    if (tag < Tag.EARLY_SHAPE) return this.characters(tag - Tag.SHORT_STRING);
     if (tag < Tag.UNDEFINED) return this.record(this.shapes[tag - Tag.EARLY_SHAPE]);
     switch (tag) {
       case Tag.INT32:
@@ -97,10 +97,8 @@ class Decoder extends Reader {
       }
       case Tag.KNOWN_SHAPE:
         return this.record(this.shapes[this.count()]);
-      case Tag.UTF16:
-        return this.utf16();
-      case Tag.LATIN1:
-        return this.latin1(this.count());
+      case Tag.STRING:
+        return this.characters(this.count());
       case Tag.UNDEFINED:
         return undefined;
       case Tag.INT32_ARRAY:
@@ -120,14 +118,14 @@ class Decoder extends Reader {
       case Tag.SET:
         return this.container(tag, new Set());
       case Tag.DICTIONARY:
-        return this.container(tag, {});
+        return this.container(tag, Object.create(null));
       case Tag.KEYED_ARRAY:
-        return this.container(Tag.DICTIONARY, this.holes());
+        return this.container(tag, this.holes());
       case Tag.VIEW:
       case Tag.TRACKING_VIEW:
         return this.view(tag);
       case Tag.ARRAY_BUFFER:
-        return this.keep(copyBytes(this.blob()).buffer);
+        return this.keep(new Uint8Array(this.blob()).buffer);
       case Tag.RESIZABLE_BUFFER:
         return this.keep(this.resizableBuffer());
       case Tag.REGEXP:
@@ -226,6 +224,7 @@ class Decoder extends Reader {
     if (tag === Tag.NEW_SHAPE) this.fillRecord(container, extent);
     else if (tag === Tag.ARRAY) this.fillArray(container, extent);
     else if (tag === Tag.DICTIONARY) this.fillDictionary(container, extent);
+    else if (tag === Tag.KEYED_ARRAY) this.fillKeyedArray(container, extent);
     else if (tag === Tag.ERROR) this.fillError(container, extent);
     else if (tag === Tag.SET) for (let i = 0; i < extent; i++) container.add(this.value());
     else for (let i = 0; i < extent; i += 2) container.set(this.value(), this.value());
@@ -257,11 +256,17 @@ class Decoder extends Reader {
    * @param {number} count
    */
   fillDictionary(object, count) {
-    for (let i = 0; i < count; i += 2) {
-      const key = this.string();
-      if (key in object) define(object, key, this.value(), true);
-      else object[key] = this.value();
-    }
+    // Until it has a prototype, every key is an own property, `__proto__` too.
+    for (let i = 0; i < count; i += 2) object[this.string()] = this.value();
+    Object.setPrototypeOf(object, Object.prototype);
+  }
+
+  /**
+   * @param {unknown[]} array
+   * @param {number} count
+   */
+  fillKeyedArray(array, count) {
+    for (let i = 0; i < count; i += 2) define(array, this.string(), this.value(), true);
   }
 
   /**

@@ -38,8 +38,10 @@ class Encoder extends Writer {
     try {
       this.value(value);
       for (let i = 0; i < this.deferred.length; i++) this.contents(this.deferred[i]);
+      this.text();
       return this.position;
     } finally {
+      this.forgetText();
       if (this.seen.count > 0) {
         this.seen.clear();
         this.shapes.endMessage();
@@ -133,7 +135,7 @@ class Encoder extends Writer {
     this.shapes.introduce(shape);
     this.tag(Tag.NEW_SHAPE);
     const start = (this.position += 4);
-    for (let i = 0; i < keys.length; i++) this.string(keys[i]);
+    for (let i = 0; i < keys.length; i++) this.literal(keys[i]);
     this.view.setUint32(start - 4, this.position - start, true);
   }
 

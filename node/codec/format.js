@@ -7,7 +7,7 @@ const INLINE_LIMIT = 0x40;
 
 const Tag = Object.freeze({
   SMALL_INTEGER: 0x00,
-  SHORT_LATIN1: 0x40,
+  SHORT_STRING: 0x40,
   EARLY_SHAPE: 0x80,
   UNDEFINED: 0xc0,
   NULL: 0xc1,
@@ -17,8 +17,8 @@ const Tag = Object.freeze({
   FLOAT64: 0xc5,
   INT64: 0xc6,
   BIGINT: 0xc7,
-  LATIN1: 0xc8,
-  UTF16: 0xc9,
+  STRING: 0xc8,
+  STAND_IN: 0xc9,
   REFERENCE: 0xca,
   NEW_SHAPE: 0xcb,
   KNOWN_SHAPE: 0xcc,
@@ -39,7 +39,6 @@ const Tag = Object.freeze({
   VIEW: 0xdb,
   TRACKING_VIEW: 0xdc,
   ATTACHMENT: 0xdd,
-  STAND_IN: 0xde,
 });
 
 const VIEW_TYPES = [

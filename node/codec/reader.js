@@ -4,11 +4,6 @@
 const { Buffer } = require('node:buffer');
 const { INLINE_LIMIT, Tag } = require('./format.js');
 
-/**
- * Short strings are cut from a window of text, which saves a call into Node for each. A string that
- * is kept may keep its window alive, so the window is small.
- */
-const WINDOW_BYTES = 512;
 const NO_BYTES = Buffer.alloc(0);
 const scratch = new DataView(new ArrayBuffer(8));
 
@@ -23,10 +18,11 @@ class Reader {
   start = 0;
   position = 0;
   end = 0;
-  latin1Window = '';
-  latin1Start = 0;
-  utf16Window = '';
-  utf16Start = 0;
+  /** Where the next segment of text starts, and where the last ends. Zero until one is needed. */
+  textPosition = 0;
+  textEnd = 0;
+  segment = '';
+  segmentOffset = 0;
 
   /**
    * @param {Buffer} bytes
@@ -35,13 +31,20 @@ class Reader {
    */
   open(bytes, start, end) {
     this.bytes = bytes;
-    this.start = this.position = this.latin1Start = this.utf16Start = start;
+    this.start = this.position = start;
+    this.textPosition = this.textEnd = this.segmentOffset = 0;
     this.end = end;
   }
 
   close() {
     this.bytes = NO_BYTES;
-    this.latin1Window = this.utf16Window = '';
+    this.segment = '';
+  }
+
+  expectEnd() {
+    const textIsRead =
+      this.textPosition === this.textEnd && this.segmentOffset === this.segment.length;
+    if (this.position !== this.end || !textIsRead) throw malformed('more follow the value');
   }
 
   /**
@@ -113,39 +116,48 @@ class Reader {
   /** Reads a value that must be a string. */
   string() {
     const tag = this.byte();
-    if (tag >= Tag.SHORT_LATIN1 && tag < Tag.SHORT_LATIN1 + INLINE_LIMIT) {
-      return this.latin1(tag - Tag.SHORT_LATIN1);
+    if (tag === Tag.STRING) return this.characters(this.count());
+    if (tag < Tag.SHORT_STRING || tag >= Tag.SHORT_STRING + INLINE_LIMIT) {
+      throw malformed('a string is missing');
     }
-    if (tag === Tag.LATIN1) return this.latin1(this.count());
-    if (tag === Tag.UTF16) return this.utf16();
-    throw malformed('a string is missing');
+    return this.characters(tag - Tag.SHORT_STRING);
   }
 
-  /** @param {number} length */
-  latin1(length) {
-    const at = this.take(length);
-    let offset = at - this.latin1Start;
-    if (offset + length > this.latin1Window.length) {
-      if (length > WINDOW_BYTES / 4) return this.bytes.toString('latin1', at, at + length);
-      this.latin1Window = this.bytes.toString('latin1', at, Math.min(this.end, at + WINDOW_BYTES));
-      this.latin1Start = at;
-      offset = 0;
-    }
-    return this.latin1Window.slice(offset, offset + length);
+  /**
+   * Takes the next characters of the message's text.
+   * @param {number} length
+   */
+  characters(length) {
+    if (length > this.segment.length - this.segmentOffset) this.nextSegment(length);
+    return this.segment.slice(this.segmentOffset, (this.segmentOffset += length));
   }
 
-  utf16() {
-    const length = this.count();
-    this.take((this.position - this.start) & 1);
-    const at = this.take(2 * length);
-    let offset = (at - this.utf16Start) >> 1;
-    if (offset + length > this.utf16Window.length) {
-      if (length > WINDOW_BYTES / 4) return this.bytes.toString('utf16le', at, at + 2 * length);
-      this.utf16Window = this.bytes.toString('utf16le', at, Math.min(this.end, at + WINDOW_BYTES));
-      this.utf16Start = at;
-      offset = 0;
-    }
-    return this.utf16Window.slice(offset, offset + length);
+  /** @param {number} needed */
+  nextSegment(needed) {
+    if (this.textEnd === 0) this.findText();
+    const { position, end } = this;
+    this.position = this.textPosition;
+    this.end = this.textEnd;
+    this.segment = this.literal();
+    this.segmentOffset = 0;
+    this.textPosition = this.position;
+    this.position = position;
+    this.end = end;
+    if (needed > this.segment.length) throw malformed('a string runs past its segment');
+  }
+
+  findText() {
+    this.textEnd = this.end - 4;
+    this.end = this.textPosition = this.start + this.int32At(this.textEnd);
+    if (this.end < this.position || this.end > this.textEnd) throw malformed('the text is missing');
+  }
+
+  literal() {
+    const header = this.count();
+    const wide = header & 1;
+    this.take((this.position - this.start) & wide);
+    const at = this.take(wide ? header - 1 : header >>> 1);
+    return this.bytes.toString(wide ? 'utf16le' : 'latin1', at, this.position);
   }
 
   /** A view of the message, for the caller to copy. */

@@ -6,8 +6,6 @@ const { Buffer } = require('node:buffer');
 const { VIEW_TYPES } = require('./format.js');
 
 const BUFFER = VIEW_TYPES.indexOf('Buffer');
-/** Below this size, clearing memory costs less than asking Node not to. */
-const WORTH_NOT_CLEARING = 4096;
 
 const typeByName = new Map(VIEW_TYPES.map((name, type) => [name, type]));
 /** @type {any[]} Float16Array is missing before Node 24. */
@@ -63,17 +61,6 @@ function probeResizable(view) {
 }
 
 /**
- * Copies bytes to a Buffer with an ArrayBuffer of its own, which its user may transfer.
- * @param {Uint8Array} bytes
- */
-function copyBytes(bytes) {
-  const { length } = bytes;
-  const copy = length < WORTH_NOT_CLEARING ? Buffer.alloc(length) : Buffer.allocUnsafeSlow(length);
-  copy.set(bytes);
-  return copy;
-}
-
-/**
  * @param {number} type
  * @param {ArrayBufferLike} buffer
  * @param {number} offset
@@ -88,4 +75,4 @@ function makeView(type, buffer, offset, size) {
   return new View(buffer, offset, size && size / (View.BYTES_PER_ELEMENT ?? 1));
 }
 
-module.exports = { BUFFER, copyBytes, isDetached, makeView, probeResizable, viewType };
+module.exports = { BUFFER, isDetached, makeView, probeResizable, viewType };

@@ -9,6 +9,11 @@ const FIRST_CAPACITY = 16 * 1024;
 const HEADER_ROOM = 32;
 /** Up to this length, a loop copies a string faster than a call into Node does. */
 const LOOP_LENGTH = 32;
+/**
+ * Strings are joined into segments, because one call into Node costs more than copying a line. A
+ * decoded string may keep its segment alive, so segments are small.
+ */
+const SEGMENT_LENGTH = 1024;
 const BEYOND_LATIN1 = /[\u0100-\uffff]/;
 
 /** @param {string} limit */
@@ -27,6 +32,9 @@ class Writer {
   view = new DataView(this.bytes.buffer);
   capacity = FIRST_CAPACITY;
   position = 0;
+  /** @type {string[]} */
+  segments = [];
+  openSegment = '';
 
   /** @param {number} capacity */
   resize(capacity) {
@@ -131,51 +139,66 @@ class Writer {
   /** @param {string} string */
   string(string) {
     const { length } = string;
-    if (length > LOOP_LENGTH) {
-      if (BEYOND_LATIN1.test(string)) this.utf16(string);
-      else this.latin1(string);
-      return;
+    if (length < INLINE_LIMIT) {
+      this.tag(Tag.SHORT_STRING + length);
+    } else {
+      this.tag(Tag.STRING);
+      this.count(length);
     }
+    if (this.openSegment.length + length > SEGMENT_LENGTH && length > 0) this.closeSegment();
+    this.openSegment += string;
+  }
+
+  closeSegment() {
+    if (this.openSegment !== '') this.segments.push(this.openSegment);
+    this.openSegment = '';
+  }
+
+  /** Ends a message with the characters of its strings. */
+  text() {
+    if (this.openSegment === '') return;
+    const start = this.position;
+    for (let i = 0; i < this.segments.length; i++) this.literal(this.segments[i]);
+    this.literal(this.openSegment);
+    this.reserve(4);
+    this.view.setUint32(this.position, start, true);
+    this.position += 4;
+  }
+
+  forgetText() {
+    this.openSegment = '';
+    if (this.segments.length > 0) this.segments = [];
+  }
+
+  /**
+   * Writes a string's characters in place: as Latin-1 if they allow it, or else as UTF-16.
+   * @param {string} string
+   */
+  literal(string) {
+    const { length } = string;
+    if (length <= LOOP_LENGTH && this.shortLatin1(string)) return;
+    const wide = BEYOND_LATIN1.test(string);
+    const size = wide ? 2 * length : length;
+    this.reserve(HEADER_ROOM + size);
+    this.count(2 * length + Number(wide));
+    if (wide && this.position & 1) this.bytes[this.position++] = 0;
+    this.position += this.bytes.write(string, this.position, size, wide ? 'utf16le' : 'latin1');
+  }
+
+  /** @param {string} string */
+  shortLatin1(string) {
+    const { length } = string;
     this.reserve(1 + LOOP_LENGTH);
     const { bytes } = this;
     let { position } = this;
-    bytes[position++] = Tag.SHORT_LATIN1 + length;
+    bytes[position++] = 2 * length;
     for (let i = 0; i < length; i++) {
       const unit = string.charCodeAt(i);
-      if (unit > 0xff) {
-        this.utf16(string);
-        return;
-      }
+      if (unit > 0xff) return false;
       bytes[position++] = unit;
     }
     this.position = position;
-  }
-
-  /** @param {string} string */
-  latin1(string) {
-    const { length } = string;
-    if (length < INLINE_LIMIT) {
-      this.tag(Tag.SHORT_LATIN1 + length);
-    } else {
-      this.tag(Tag.LATIN1);
-      this.count(length);
-    }
-    this.reserve(length);
-    this.position += this.bytes.write(string, this.position, length, 'latin1');
-  }
-
-  /** @param {string} string */
-  utf16(string) {
-    const { length } = string;
-    this.tag(Tag.UTF16);
-    this.count(length);
-    if (this.position & 1) this.bytes[this.position++] = 0;
-    this.reserve(2 * length);
-    const { view, position } = this;
-    if (length > LOOP_LENGTH) this.bytes.write(string, position, 2 * length, 'utf16le');
-    else
-      for (let i = 0; i < length; i++) view.setUint16(position + 2 * i, string.charCodeAt(i), true);
-    this.position += 2 * length;
+    return true;
   }
 
   /** @param {Uint8Array} bytes */

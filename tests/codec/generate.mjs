@@ -15,7 +15,7 @@ const ODD_NUMBERS = [NaN, Infinity, -Infinity, Number.MIN_VALUE, 2 ** 53];
 const BIGINTS = [0n, -1n, 2n ** 63n - 1n, 2n ** 63n, -(2n ** 63n), -(2n ** 63n) - 1n, 7n ** 90n];
 const KEYS = ['a', 'b', 'id', '', '0', '7', '__proto__', 'toString', 'é', '名', '\ud800', '"\\\n'];
 const ALPHABETS = ['ab', 'a\0ÿé', 'a名ÿ\u0100', '\ud83d\ude00\udc00x'];
-const LENGTHS = [0, 1, 2, 5, 12, 13, 31, 32, 33, 63, 64, 127, 128, 129, 600];
+const LENGTHS = [0, 1, 2, 5, 12, 13, 31, 32, 33, 63, 64, 127, 128, 129, 600, 1024];
 const VIEWS = [DataView, Uint8Array, Uint8ClampedArray, Int16Array, Float32Array, BigInt64Array];
 const ERRORS = [Error, TypeError, RangeError, URIError, class Custom extends SyntaxError {}];
 
