@@ -1,0 +1,117 @@
+// Builds the Node addon and offloop-worker into prebuilds/, with a C compiler and Node's headers
+// alone. npm runs it when it packs or installs the package. It does nothing if what is there was
+// built from these sources and loads on this machine.
+import { execFile, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+
+const ENGINE = ['util', 'os', 'channel', 'worker', 'launch', 'local', 'engine', 'broker'].filter(
+  (name) => fs.existsSync(new URL(`../src/${name}`, import.meta.url)),
+);
+const COMPILE_FLAGS = [
+  ...['-std=gnu11', '-O2', '-DNDEBUG', '-D_GNU_SOURCE', '-DNAPI_VERSION=8', '-Iinclude', '-Isrc'],
+  ...['-pthread', '-fPIC', '-fvisibility=hidden', '-fno-semantic-interposition', '-fno-plt'],
+  ...['-ffunction-sections', '-fdata-sections', '-fstack-protector-strong'],
+];
+// Dropping unused sections also frees offloop-worker of the engine's calls to libuv.
+const LINK_FLAGS = ['-pthread', '-ldl', '-Wl,--gc-sections', '-Wl,-z,relro,-z,now'];
+// A C task's thread may outlive the Node Worker that loaded the addon.
+const ADDON_FLAGS = ['-shared', '-Wl,-z,nodelete', '-Wl,-Bsymbolic'];
+
+const target = join('prebuilds', `${process.platform}-${process.arch}`);
+const stamp = join(target, 'sources.sha256');
+
+function filesIn(folder, options) {
+  const paths = fs.readdirSync(folder, options).map((name) => join(folder, name));
+  return paths.filter((path) => fs.statSync(path).isFile()).sort();
+}
+
+function hashOfSources() {
+  const folders = ['include', 'node/addon', ...ENGINE.map((name) => `src/${name}`)];
+  const files = folders.flatMap((folder) => filesIn(folder, { recursive: true }));
+  const hash = createHash('sha256').update(fs.readFileSync(fileURLToPath(import.meta.url)));
+  for (const file of files.filter((name) => /\.(c|h|lua)$/.test(name))) {
+    hash.update(file).update(fs.readFileSync(file));
+  }
+  return hash.digest('hex');
+}
+
+function isUpToDate(hash) {
+  if (!fs.existsSync(stamp) || fs.readFileSync(stamp, 'utf8') !== hash) return false;
+  // In a process of its own, because a binary for another C library may crash the one that loads it.
+  const load = 'process.dlopen({ exports: {} }, path.resolve(process.argv[1]))';
+  return spawnSync(process.execPath, ['-e', load, join(target, 'offloop.node')]).status === 0;
+}
+
+function includeFlags() {
+  const prefix = process.env.npm_config_nodedir || join(dirname(process.execPath), '..');
+  const headers = join(prefix, 'include', 'node');
+  if (!fs.existsSync(join(headers, 'node_api.h'))) {
+    throw new Error(
+      `Node's headers are not in ${headers}. Install them (libnode-dev on Debian, nodejs-dev on ` +
+        'Alpine), or set npm_config_nodedir to the folder that holds include/node.',
+    );
+  }
+  // A Node that links libuv as a shared library keeps uv.h one level up.
+  return ['-isystem', headers, '-idirafter', dirname(headers)];
+}
+
+async function cc(...args) {
+  const [program, ...first] = (process.env.CC || 'cc').trim().split(/\s+/);
+  try {
+    await promisify(execFile)(program, [...first, ...args]);
+  } catch (error) {
+    if (error.code !== 'ENOENT') throw error;
+    throw new Error(`There is no C compiler named "${program}". Install gcc or clang, or set CC.`);
+  }
+}
+
+async function build(work, hash) {
+  const sourcesIn = (folder) => filesIn(folder).filter((file) => file.endsWith('.c'));
+  const objectOf = (source) => join(work, `${source.replaceAll('/', '-')}.o`);
+  const engine = ENGINE.flatMap((name) => sourcesIn(`src/${name}`));
+  const addon = sourcesIn('node/addon');
+  const program = sourcesIn('src/worker/program');
+
+  const flags = [...COMPILE_FLAGS, ...includeFlags()];
+  const queue = [...engine, ...addon, ...program].values();
+  const lane = async () => {
+    for (const source of queue) await cc(...flags, '-c', source, '-o', objectOf(source));
+  };
+  const lanes = await Promise.allSettled(Array.from({ length: availableParallelism() }, lane));
+  for (const { reason } of lanes) if (reason) throw reason;
+
+  // Renaming leaves a file that some process has loaded, or that a store links to, as it is.
+  const link = async (name, sources, ownFlags) => {
+    const objects = [...sources, ...engine].map(objectOf);
+    await cc(...ownFlags, ...objects, ...LINK_FLAGS, '-o', join(work, name));
+    fs.renameSync(join(work, name), join(target, name));
+  };
+  fs.rmSync(stamp, { force: true });
+  await link('offloop.node', addon, ADDON_FLAGS);
+  await link('offloop-worker', program, []);
+  fs.writeFileSync(stamp, hash);
+}
+
+async function main() {
+  if (process.platform !== 'linux') throw new Error('It runs on Linux only.');
+  process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+  const hash = hashOfSources();
+  if (isUpToDate(hash)) return;
+  fs.mkdirSync(target, { recursive: true });
+  const work = fs.mkdtempSync(join('prebuilds', 'objects-'));
+  try {
+    await build(work, hash);
+  } finally {
+    fs.rmSync(work, { recursive: true, force: true });
+  }
+}
+
+await main().catch((error) => {
+  console.error(`offloop's addon could not be built. ${error.message}`);
+  process.exitCode = 1;
+});

@@ -1,0 +1,105 @@
+// Installs the package outside the checkout, in each of the ways that users do.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { before, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { buildDir, rootDir } from '../support/paths.mjs';
+import { copyFromCheckout, npm, run, temporaryFolder } from './support.mjs';
+
+const home = temporaryFolder();
+const checkout = join(home, 'checkout');
+const prebuilds = `node_modules/offloop/prebuilds/linux-${process.arch}`;
+const noCompiler = { CC: 'no-such-compiler' };
+let tarball;
+
+const PROGRAM = `
+import assert from 'node:assert/strict';
+import { createRequire } from 'node:module';
+import { Pool } from 'offloop';
+
+assert.equal(createRequire(import.meta.url)('offloop'), Pool);
+for (const mode of ['thread', 'process']) {
+  const script = new Pool({ filename: './tasks.mjs', mode });
+  const native = new Pool({ filename: './tasks.so', mode });
+  console.log(mode, await script.tasks.double(21), String(await native.tasks.echo('C')));
+  await Promise.all([script.close(), native.close()]);
+}`;
+const C_TASKS = `
+#include <offloop/module.h>
+static int echo(ol_call *call) { return ol_reply(call, ol_input(call).data, ol_input(call).size); }
+OL_MODULE({.name = "echo", .run = echo});`;
+
+async function install(name, args, env) {
+  const project = join(home, name);
+  fs.mkdirSync(project);
+  fs.writeFileSync(join(project, 'package.json'), '{}');
+  await npm(project, ['install', ...args], env);
+  return project;
+}
+
+async function assertWorks(project) {
+  fs.writeFileSync(join(project, 'main.mjs'), PROGRAM);
+  fs.writeFileSync(join(project, 'tasks.mjs'), 'export const double = (n) => 2 * n;');
+  fs.writeFileSync(join(project, 'tasks.c'), C_TASKS);
+  await run(
+    project,
+    'cc -shared -fPIC -Inode_modules/offloop/include tasks.c -o tasks.so'.split(' '),
+  );
+  assert.equal(await run(project, [process.execPath, 'main.mjs']), 'thread 42 C\nprocess 42 C');
+}
+
+before(async () => {
+  copyFromCheckout('.', checkout);
+  const git = ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.test'];
+  await run(checkout, [...git, 'init']);
+  await run(checkout, [...git, 'add', '.']);
+  await run(checkout, [...git, 'commit', '--no-gpg-sign', '-m', 'Test']);
+  const [{ filename }] = JSON.parse(await npm(checkout, ['pack', '--json']));
+  tarball = join(checkout, filename);
+  fs.rmSync(join(checkout, 'prebuilds'), { recursive: true });
+});
+
+test('the packed package installs without a compiler, or without running scripts', async () => {
+  await assertWorks(await install('prebuilt', [tarball], noCompiler));
+  await assertWorks(await install('no-scripts', [tarball, '--ignore-scripts']));
+});
+
+test('it has no dependencies, needs only the C library and names no path of this machine', async () => {
+  const project = await install('inspected', [tarball], noCompiler);
+  const installed = fs.readdirSync(join(project, 'node_modules'));
+  assert.deepEqual(
+    installed.filter((name) => !name.startsWith('.')),
+    ['offloop'],
+  );
+
+  for (const binary of ['offloop.node', 'offloop-worker']) {
+    const section = await run(project, ['readelf', '--dynamic', join(prebuilds, binary)]);
+    const libraries = [...section.matchAll(/\(NEEDED\).*\[(.*)\]/g)].map(([, name]) => name);
+    assert.ok(libraries.length > 0);
+    for (const name of libraries) assert.match(name, /^(libc|libdl|libpthread|ld-linux.*)\.so/);
+    assert.doesNotMatch(section, /RPATH|RUNPATH/);
+  }
+
+  const folder = join(project, 'node_modules/offloop');
+  const places = [home, `${rootDir}/node/`, buildDir, join(process.execPath, '../../include')];
+  for (const name of fs.readdirSync(folder, { recursive: true })) {
+    if (fs.statSync(join(folder, name)).isDirectory()) continue;
+    const content = fs.readFileSync(join(folder, name));
+    for (const place of places) assert.ok(!content.includes(place), `${name} names ${place}`);
+  }
+});
+
+test('a prebuilt addon that does not load is built again, or the install says what it lacks', async () => {
+  const project = await install('foreign', [tarball], noCompiler);
+  fs.writeFileSync(join(project, prebuilds, 'offloop.node'), 'built for another machine');
+  const rebuild = (env) => npm(project, ['rebuild', 'offloop'], env);
+  await assert.rejects(rebuild(noCompiler), /no C compiler named "no-such-compiler"/);
+  await assert.rejects(rebuild({ npm_config_nodedir: home }), /Node's headers are not in/);
+  await rebuild();
+  await assertWorks(project);
+});
+
+test('a git URL installs from source', async () => {
+  await assertWorks(await install('from-git', [`git+${pathToFileURL(checkout)}`]));
+});
