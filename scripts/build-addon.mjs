@@ -9,9 +9,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-const ENGINE = ['util', 'os', 'channel', 'worker', 'launch', 'local', 'engine', 'broker'].filter(
-  (name) => fs.existsSync(new URL(`../src/${name}`, import.meta.url)),
-);
+const ENGINE = ['util', 'os', 'channel', 'worker', 'launch', 'local', 'engine', 'broker'];
 const COMPILE_FLAGS = [
   ...['-std=gnu11', '-O2', '-DNDEBUG', '-D_GNU_SOURCE', '-DNAPI_VERSION=8', '-Iinclude', '-Isrc'],
   ...['-pthread', '-fPIC', '-fvisibility=hidden', '-fno-semantic-interposition', '-fno-plt'],
