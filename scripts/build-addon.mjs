@@ -23,14 +23,14 @@ const ADDON_FLAGS = ['-shared', '-Wl,-z,nodelete', '-Wl,-Bsymbolic'];
 const target = join('prebuilds', `${process.platform}-${process.arch}`);
 const stamp = join(target, 'sources.sha256');
 
-function filesIn(folder, options) {
-  const paths = fs.readdirSync(folder, options).map((name) => join(folder, name));
+function filesIn(folder) {
+  const paths = fs.readdirSync(folder).map((name) => join(folder, name));
   return paths.filter((path) => fs.statSync(path).isFile()).sort();
 }
 
 function hashOfSources() {
-  const folders = ['include', 'node/addon', ...ENGINE.map((name) => `src/${name}`)];
-  const files = folders.flatMap((folder) => filesIn(folder, { recursive: true }));
+  const inSrc = [...ENGINE, 'worker/program', 'broker/lua'].map((name) => `src/${name}`);
+  const files = ['include', 'include/offloop', 'node/addon', ...inSrc].flatMap(filesIn);
   const hash = createHash('sha256').update(fs.readFileSync(fileURLToPath(import.meta.url)));
   for (const file of files.filter((name) => /\.(c|h|lua)$/.test(name))) {
     hash.update(file).update(fs.readFileSync(file));
