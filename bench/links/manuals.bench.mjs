@@ -49,10 +49,10 @@ async function startNginx(root, url) {
   const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'];
   writeFileSync(
     join(folder, 'nginx.conf'),
-    `daemon off; master_process off; pid nginx.pid; user root; events {}
+    `daemon off; master_process off; pid nginx.pid; user root; events { worker_connections 8192; }
      http { include /etc/nginx/mime.types; access_log off; sendfile on; log_not_found off;
        ${temporary.map((name) => `${name}_temp_path .;`).join(' ')}
-       server { listen ${new URL(url).host}; root ${root}; } }`,
+       server { listen ${new URL(url).host} backlog=4096; root ${root}; } }`,
   );
   const flags = ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'];
   const nginx = spawn('/usr/sbin/nginx', flags, { stdio: 'inherit' });
