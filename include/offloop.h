@@ -83,7 +83,7 @@ typedef struct {
   int64_t nice;                 /* added to each worker's nice value: 0 */
 
   int64_t max_queue;       /* calls that wait for a worker: 65,536 */
-  int64_t max_queue_bytes; /* input of unfinished runs; a lone call always fits: 1 GiB */
+  int64_t max_queue_bytes; /* inputs and keys of unfinished runs; a lone call fits: 1 GiB */
   int64_t max_waiters;     /* pending calls that need no run of their own: 1,048,576 */
 
   int64_t timeout; /* for a call and task that have none: unlimited */

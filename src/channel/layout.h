@@ -97,8 +97,9 @@ typedef struct {
 
 typedef struct __attribute__((packed, aligned(4))) message {
   uint8_t type, format;
-  uint8_t status;    /* negated */
-  uint8_t type_size; /* of the content type, which follows the payload's NUL */
+  uint8_t status : 7;      /* negated */
+  uint8_t freed_block : 1; /* since its last message, the sender has freed one that it never sent */
+  uint8_t type_size;       /* of the content type, which follows the payload's NUL */
   uint16_t slot;
   uint16_t generation; /* its low bits */
   uint32_t size;

@@ -185,8 +185,8 @@ static int admit(ol_pool *pool, call *call, const ol_request *request, ol_id *id
     return 0;
   }
 
-  if (!request->worker && !admission_has_room(pool, task, request->input.size))
-    return refuse(pool, task, request->input.size);
+  if (!request->worker && !admission_has_room(pool, task, request_bytes(request)))
+    return refuse(pool, task, request_bytes(request));
   engine_run *run;
   int status = run_new(pool, call, request, &run);
   if (status) return status;

@@ -9,7 +9,7 @@ int run_new(ol_pool *pool, call *call, const ol_request *request, engine_run **r
   backend *backend = pool->door.backend;
   engine_run *self = spares_take(&pool->spare_runs, RUN_OFFSET + sizeof(run) + backend->run_size);
   if (!self) return OL_ENOMEM;
-  *self = (engine_run){.task = call->task};
+  *self = (engine_run){.task = call->task, .bytes = request_bytes(request)};
   run *public = public_of(self);
   *public = (run){.task = call->task->name,
                   .task_number = call->task->number,
@@ -29,7 +29,7 @@ int run_new(ol_pool *pool, call *call, const ol_request *request, engine_run **r
   list_init(&self->calls);
   list_append(&pool->runs, &self->in_pool);
   pool->live_runs++;
-  pool->run_bytes += public->input.size;
+  pool->run_bytes += self->bytes;
   call_wait_for(call, self);
   *result = self;
   return 0;
@@ -83,7 +83,7 @@ static void withdraw(ol_pool *pool, engine_run *self) {
 static void end(ol_pool *pool, engine_run *self) {
   withdraw(pool, self);
   list_remove(&self->in_pool);
-  pool->run_bytes -= public_of(self)->input.size;
+  pool->run_bytes -= self->bytes;
   pool->door.backend->drop_input(pool->door.backend, public_of(self));
   kept_release(self->key);
   spares_give(&pool->spare_runs, self);

@@ -55,6 +55,7 @@ typedef struct engine_run {
   task *task;
   entry *entry;
   kept_outcome *key; /* the caller's own, while a marked run may still need it */
+  size_t bytes;      /* of its input and key */
   run_place place;
   bool stores, has_emitted;
 } engine_run;
@@ -206,6 +207,11 @@ static inline call *first_call(const engine_run *run) {
 }
 
 /* run.c */
+
+/* What a request's run would count towards `max_queue_bytes`. */
+static inline size_t request_bytes(const ol_request *request) {
+  return request->input.size + (request->key.data ? request->key.size : 0);
+}
 
 int run_new(ol_pool *pool, call *call, const ol_request *request, engine_run **result);
 void run_send(ol_pool *pool, engine_run *self);

@@ -7,6 +7,7 @@
 
 /* For a worker that holds no call to run its tear-down and go. */
 #define TIME_TO_LEAVE (10 * SECOND)
+#define TIME_TO_LOAD (10 * SECOND)
 
 static void on_exit_of(launch *launch, const char *how) {
   member *self = CONTAINER_OF(launch, member, launch);
@@ -19,6 +20,12 @@ static bool find_seat(const local *self, unsigned *seat) {
   for (*seat = 0; *seat < self->channel->settings.seats; ++*seat)
     if (!self->seats[*seat]) return true;
   return false;
+}
+
+static void on_slow_start(ol_pool *pool, timer *timer) {
+  (void)pool;
+  member_kill(CONTAINER_OF(timer, member, patience),
+              "was stopped, because it did not load in time");
 }
 
 static int start(member *self, ol_error *error) {
@@ -50,6 +57,11 @@ member *member_launch(local *local, uint64_t generation) {
   local->seats[seat] = self;
   local->started++;
   member_set_phase(self, MEMBER_STARTING);
+
+  /* New code may take any time to load, but code that has loaded has shown how long it needs. */
+  if (local->has_loaded && generation == local->generation && local->launcher->kill)
+    timer_start(local->pool, &self->patience, self->born + TIME_TO_LOAD + 10 * local->slowest_load,
+                on_slow_start);
 
   ol_error error = {"no cause given"};
   if (start(self, &error) != 0) {
@@ -91,6 +103,7 @@ void member_set_phase(member *self, member_phase phase) {
     presence_join(local->channel, SET_PRESENT, self->ticket.seat);
   else
     presence_leave(local->channel, SET_PRESENT, self->ticket.seat);
+  if (phase == MEMBER_READY) timer_stop(local->pool, &self->patience);
   if (phase >= MEMBER_DISMISSED && !local->forced) member_expect_exit(self, TIME_TO_LEAVE);
   supervisor_count(local);
 }

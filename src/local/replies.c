@@ -17,7 +17,7 @@ static bool read_payload(member *sender, const message *message, char *small, ou
                                     message->payload.offset, span);
   if (!bytes || message->size > OL_MAX_PAYLOAD || bytes[message->size] || bytes[span - 1])
     return false;
-  if (span > INLINE_BYTES) {
+  if (span > INLINE_BYTES || message->freed_block) {
     sender->trims_owed = 2;
     schedule_trim(sender->local);
   }

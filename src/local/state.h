@@ -97,7 +97,7 @@ typedef struct local {
   uint64_t generation;
   uint64_t target;             /* workers to keep: demand raises it, and idleness lowers it */
   uint64_t serving, occupying; /* of this generation: starting or ready; and not vacated */
-  uint64_t started, died;
+  uint64_t started, died, slowest_load;
   bool has_loaded, load_is_awaited, adjusting, closing, forced;
   timer idle, retry;
 

@@ -75,6 +75,8 @@ void supervisor_on_ready(local *self, member *member) {
   if (member->is_garbled) member_dismiss(member);
   member->was_ready = true;
   member->last_active = os_now();
+  uint64_t took = member->last_active - member->born;
+  if (took > self->slowest_load) self->slowest_load = took;
   if (member->phase == MEMBER_STARTING) member_set_phase(member, MEMBER_READY);
   if (is_serving(member)) supervisor_on_loaded(self);
   supervisor_adjust(self);

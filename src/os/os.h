@@ -79,7 +79,8 @@ void os_kill_group(pid_t leader);
 void os_reap(pid_t pid, char *how, size_t size);
 /* Two connected descriptors. Each becomes readable when the other is closed. */
 int os_lifeline_create(int ends[2]);
-/* Has the kernel kill this process's group when the other end of `lifeline` closes. */
+/* Has the kernel kill this process's group when the other end of `lifeline` closes, or the parent
+ * process ends. */
 int os_die_with(int lifeline);
 
 /* thread.c */

@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -105,13 +106,23 @@ int os_lifeline_create(int ends[2]) {
   return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
 }
 
-/* Signal-driven I/O, with SIGKILL as its signal. Unlike PR_SET_PDEATHSIG, it follows the owner's
- * process and not one of its threads, and it reaches what the worker has spawned. */
+static pid_t own_group_or_self(void) { return getpgrp() == getpid() ? -getpid() : getpid(); }
+
+/* The signal also comes when only the thread that spawned us has ended. */
+static void on_parent_gone(int number, siginfo_t *info, void *context) {
+  (void)number, (void)context;
+  if (getppid() != info->si_pid) kill(own_group_or_self(), SIGKILL);
+}
+
+/* Signal-driven I/O with SIGKILL as its signal needs nothing from this process, and reaches what it
+ * has spawned. But a fork of the owner keeps the lifeline open, so the parent is watched too. */
 int os_die_with(int lifeline) {
-  pid_t target = getpgrp() == getpid() ? -getpid() : getpid();
-  if (fcntl(lifeline, F_SETOWN, target) != 0 || fcntl(lifeline, F_SETSIG, SIGKILL) != 0 ||
-      fcntl(lifeline, F_SETFL, O_ASYNC) != 0)
+  struct sigaction action = {.sa_sigaction = on_parent_gone, .sa_flags = SA_SIGINFO | SA_RESTART};
+  int parent_gone = SIGRTMAX - 3;
+  if (fcntl(lifeline, F_SETOWN, own_group_or_self()) != 0 ||
+      fcntl(lifeline, F_SETSIG, SIGKILL) != 0 || fcntl(lifeline, F_SETFL, O_ASYNC) != 0 ||
+      sigaction(parent_gone, &action, NULL) != 0 || prctl(PR_SET_PDEATHSIG, parent_gone) != 0)
     return -1;
-  if (os_wait_readable(lifeline, 0)) kill(target, SIGKILL);
+  if (os_wait_readable(lifeline, 0)) kill(own_group_or_self(), SIGKILL);
   return 0;
 }

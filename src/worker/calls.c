@@ -120,7 +120,7 @@ void worker_finish(worker *self, held_call *call, int status) {
   uint64_t now = os_now();
   message result = {.type = MESSAGE_RESULT,
                     .format = call->call.output_format,
-                    .status = (uint8_t)-status,
+                    .status = -status & 0x7f,
                     .started = own->begun ? own->started : now,
                     .finished = now};
   if (held_is_cancelled(own)) output_clear(self, &own->output);

@@ -12,8 +12,14 @@ static size_t capacity_of(const output *out) {
   return out->block ? out->block_size : sizeof out->small;
 }
 
+static void free_block(worker *self, const output *out) {
+  if (!out->block) return;
+  arena_give(&self->arena, out->offset, out->block_size);
+  self->freed_block = true;
+}
+
 void output_clear(worker *self, output *out) {
-  if (out->block) arena_give(&self->arena, out->offset, out->block_size);
+  free_block(self, out);
   out->block = NULL;
   out->size = 0;
 }
@@ -26,7 +32,7 @@ static bool move_to_block(worker *self, output *out, size_t capacity, ol_bytes k
   char *block = arena_take(&self->arena, capacity, &offset);
   if (!block) return false;
   if (keep.size) memcpy(block, keep.data, keep.size);
-  if (out->block) arena_give(&self->arena, out->offset, out->block_size);
+  free_block(self, out);
   out->block = block;
   out->offset = offset;
   out->block_size = arena_block_size(capacity);

@@ -66,6 +66,7 @@ struct worker {
   mailbox inbox;
   mailbox_sender outbox;
   arena arena;
+  bool freed_block;
   size_t unread_bytes; /* in blocks that the owner has not consumed */
 
   held **by_slot;
@@ -95,7 +96,7 @@ static inline uint64_t held_count(const worker *self) { return self->claims - se
 
 /* Every held call must be able to send its result, and the worker its last words. */
 bool reserve_messages(worker *self);
-void post(worker *self, const message *message);
+void post(worker *self, message *message);
 /* Tells the driver, unless a turn is under way. */
 void announce_work(worker *self);
 

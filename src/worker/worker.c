@@ -11,7 +11,9 @@ bool reserve_messages(worker *self) {
   return mailbox_reserve(&self->outbox, held_count(self) + LAST_WORDS);
 }
 
-void post(worker *self, const message *message) {
+void post(worker *self, message *message) {
+  message->freed_block = self->freed_block;
+  self->freed_block = false;
   mailbox_post(&self->outbox, message);
   presence_notify_owner(self->channel);
   if (mailbox_overflows(&self->outbox)) announce_work(self);

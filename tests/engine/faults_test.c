@@ -131,6 +131,39 @@ TEST_WITH(workers_and_what_they_spawned_die_with_a_killed_owner, "process proces
   CHECK_EQ(kill(rig.board->grandchild, 0), -1);
 }
 
+TEST_WITH(workers_die_with_an_owner_whose_fork_lives_on, "process") {
+  CHECK_OK(prctl(PR_SET_CHILD_SUBREAPER, 1));
+  pid_t owner = fork();
+  CHECK_GE(owner, 0);
+  if (owner == 0) {
+    OPEN(.workers = 1);
+    if (fork() == 0) {
+      BLOCK_UNTIL(rig.board->open_gates);
+      _exit(0);
+    }
+    RUN("act", "spin");
+    _exit(1);
+  }
+  BLOCK_UNTIL(rig.board->steps);
+  CHECK_OK(kill(owner, SIGKILL));
+  CHECK_EQ(waitpid(owner, NULL, 0), owner);
+  CHECK_EQ(waitpid(rig.board->last_pid, NULL, 0), rig.board->last_pid);
+  open_gate(0);
+  await_end_of_all_descendants();
+}
+
+TEST_WITH(a_replacement_that_hangs_while_loading_is_stopped, "process") {
+  OPEN(.workers = 1);
+  rig.board->hold_setup = 1;
+  CHECK_EQ(RUN("act", "exit")->status, OL_EWORKERDIED);
+  probe *next = SUBMIT("echo", "next");
+  AWAIT(rig.last_exited == 2);
+  CHECK_CONTAINS(rig.exit_reason, "did not load in time");
+  rig.board->hold_setup = 0;
+  CHECK_STR(output(await(next)), "next");
+  rig_close();
+}
+
 static void open_pool(void *unused) {
   (void)unused;
   OPEN(.workers = 1);

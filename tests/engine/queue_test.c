@@ -172,3 +172,11 @@ TEST_WITH(a_cancelled_thread_keeps_its_place_under_the_task_limit, "thread") {
   CHECK_EQ(rig.board->most_running, 1);
   rig_close();
 }
+
+TEST_WITH(keys_count_towards_the_limit_on_bytes, "thread") {
+  OPEN(.workers = 1, .max_queue_bytes = 10);
+  hold("@0");
+  CHECK_EQ(TRY("cached", "", .key = bytes("nine more")), OL_EQUEUEFULL);
+  CHECK_OK(TRY("cached", "", .key = bytes("8 more..")));
+  rig_close();
+}

@@ -110,3 +110,14 @@ TEST_WITH(a_copied_module_may_be_overwritten_while_it_runs, MODES) {
   CHECK_EQ(number(RUN("version", "")), 2);
   rig_close();
 }
+
+TEST_WITH(a_replacement_worker_loads_the_code_in_use_whatever_the_file_is_now, MODES) {
+  replace(VERSION(1));
+  OPEN(.module = path, .workers = 1, .max_tasks_per_worker = 1);
+  replace(FIXTURE_DIR "/wrong_abi.so");
+  CHECK_EQ(await(reload())->status, OL_EMODULE);
+  for (int i = 0; i < 3; i++) CHECK_EQ(number(RUN("version", "")), 1);
+  replace(VERSION(2));
+  for (int i = 0; i < 3; i++) CHECK_EQ(number(RUN("version", "")), 1);
+  rig_close();
+}

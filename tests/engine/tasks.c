@@ -170,6 +170,13 @@ static int grow_reply(ol_call *call) {
   return ol_reply(call, room, 5);
 }
 
+static int waste_room(ol_call *call) {
+  char *room = ol_reserve(call, 64 << 20);
+  if (!room) return OL_ENOMEM;
+  memset(room, 'w', 64 << 20);
+  return ol_reply(call, room, 1);
+}
+
 static int set_types(ol_call *call) {
   char too_long[257] = {0};
   memset(too_long, 'x', 256);
@@ -205,6 +212,7 @@ int act(ol_call *call) {
   if (asks(call, "emit too much")) return ol_emit(call, "", OL_MAX_PAYLOAD + 1);
   if (asks(call, "reply twice")) return ol_reply(call, "first", 5) || ol_reply(call, "last", 4);
   if (asks(call, "grow")) return grow_reply(call);
+  if (asks(call, "waste")) return waste_room(call);
   if (asks(call, "type")) return set_types(call);
   if (asks(call, "spawn")) return spawn_sleeper(call);
   if (asks(call, "crash") || (asks(call, "crash once") && serial == 1)) die_of(SIGSEGV);

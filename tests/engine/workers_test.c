@@ -133,6 +133,15 @@ TEST_WITH(the_memory_of_a_burst_is_given_back, MODES) {
   rig_close();
 }
 
+TEST_WITH(room_that_a_task_filled_and_did_not_send_is_given_back, WORKERS) {
+  OPEN(.workers = 1);
+  pid_t worker = (pid_t)number(RUN("act", "pid"));
+  long before = memory_kib(worker);
+  CHECK_STR(output(RUN("act", "waste")), "w");
+  if (!TEST_SANITIZED) UNTIL(memory_kib(worker) < before + 24L * 1024);
+  rig_close();
+}
+
 TEST_WITH(memory_does_not_grow_over_a_million_calls, WORKERS) {
   OPEN(.workers = 1);
   pid_t worker = (pid_t)number(RUN("act", "pid"));
