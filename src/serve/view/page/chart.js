@@ -29,7 +29,7 @@ export function chart(figure, { series, format, least }) {
   const keys = Object.keys(series);
   const legend = Object.assign(element('div'), { className: 'legend' });
   const svg = shape('svg', { role: 'img', 'aria-label': Object.values(series).join(', ') });
-  figure.append(legend, svg);
+  figure.append(svg, legend);
 
   return (points) => {
     const latest = points.at(-1);

@@ -128,7 +128,7 @@ function showSummary(now, before) {
     Completed: compact(now.completed),
     Failed: compact(now.failed),
     Refused: compact(now.refused),
-    'Coalesced or cached': compact(now.coalesced + now.cached),
+    Shared: compact(now.coalesced + now.cached),
     Cache: size(now.cacheBytes),
     Connections: whole(now.connections),
     Restarts: whole(now.restarts),
