@@ -1,6 +1,6 @@
 // How the server answers while its workers compute.
 import { writeFileSync } from 'node:fs';
-import { Agent } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { percentile, printTable, quick, ratio, wrk } from '../support/index.mjs';
@@ -114,20 +114,28 @@ async function sharing() {
   );
 }
 
-/** Sends at a fixed rate whatever comes back, and counts successes once the queue has settled. */
+/**
+ * Sends at a fixed rate whatever comes back, and counts successes once the queue has settled. Bare
+ * sockets keep the client from taking the workers' CPU.
+ */
 async function successesPerSecond({ url }, rate) {
-  const agent = new Agent({ keepAlive: true });
   const started = performance.now();
   const elapsed = () => (performance.now() - started) / 1000;
   const settling = 3;
+  const [all, free] = [[], []];
   let successes = 0;
-  for (let sent = 0; elapsed() < settling + seconds; await sleep(2))
+  const open = () => {
+    const socket = connect(new URL(url).port, '127.0.0.1').on('data', (reply) => {
+      successes += reply.includes(' 200 ') && elapsed() > settling;
+      free.push(socket);
+    });
+    all.push(socket);
+    return socket;
+  };
+  for (let sent = 0; elapsed() < settling + seconds; await sleep(10))
     for (; sent < elapsed() * rate; sent++)
-      ask(`${url}/work`, { agent }).then(
-        (status) => (successes += status === 200 && elapsed() > settling),
-        () => {},
-      );
-  agent.destroy();
+      (free.pop() ?? open()).write('GET /work HTTP/1.1\r\nHost: localhost\r\n\r\n');
+  for (const socket of all) socket.destroy();
   return successes / seconds;
 }
 

@@ -70,7 +70,9 @@ static bool is_origin(const char *text) {
 }
 
 int flags_finish_site(const arg_command *command, site_config *site) {
-  const char *token = site->token = getenv("OFFLOOP_TOKEN"), *header = site->input_header;
+  const char *token = site->token = getenv(TOKEN_VARIABLE), *header = site->input_header;
+  /* Tasks have no need of it. Its text lasts, since the process started with it. */
+  unsetenv(TOKEN_VARIABLE);
   /* An empty one is most often a secret that failed to arrive. */
   if (token && *token == '\0') return args_misuse(command, "OFFLOOP_TOKEN is set, but empty");
   if (token && (strpbrk(token, "\r\n\t") || *token == ' ' || token[strlen(token) - 1] == ' '))

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { getPriority } from 'node:os';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import {
   gate,
@@ -69,6 +70,7 @@ for (const [layout, flags] of Object.entries(layouts)) {
     const cases = [
       ['/reject?input=<b>', 400, /^bad <b>\n$/],
       ['/missing', 404, /"missing".*it has: echo, note/],
+      ['/', 404, /_offloop.*has: echo/],
       ['/echo%00x', 400, /NUL/],
       ['/bytes?input=2000000000', 413, /too many/],
       ['/fail?input=a%0Aoffloop:%20forged%1b', 500, /log/],
@@ -186,6 +188,8 @@ for (const [layout, flags] of Object.entries(layouts)) {
       await until(async () => (await server.status()).queued === 1);
       const children = server.children();
       server.child.kill(signal);
+      // As under npm, which passes on a signal that its whole group got.
+      server.child.kill(signal === 'SIGINT' ? 'SIGTERM' : 'SIGINT');
       await Promise.all([idle.ended, silent.ended]);
       await until(() =>
         server.socket().then(
@@ -242,8 +246,7 @@ test('a second signal ends the server at once', async (t) => {
   const server = await serve(t, tasks);
   const pending = assert.rejects(server.send('/hold', { body: gate(t).path }));
   await server.printed('holding');
-  server.child.kill('SIGTERM');
-  server.child.kill('SIGINT');
+  await until(() => !server.child.kill('SIGINT'));
   assert.equal(await server.exited, 1);
   await pending;
 });
@@ -255,4 +258,24 @@ test('workers run at a raised nice value, and can be replaced after each call', 
   assert.equal(await server.text('/echo?input=a'), 'a');
   await until(() => !isAlive(pid));
   assert.equal(await server.text('/echo?input=b'), 'b');
+});
+
+test('a script gets text in any charset as the same string, and no encoded body', async (t) => {
+  const module = join(tempDir(t), 'tasks.mjs');
+  writeFileSync(module, 'export const echo = (input) => input;');
+  const server = await serve(t, module, ['--workers=1']);
+  const echo = (type, body, more) =>
+    server.send('/echo', { body, headers: { 'Content-Type': type, ...more } });
+  const text = 'é'.repeat(1000);
+  assert.equal(
+    (await echo('text/plain; charset="ISO-8859-1"', Buffer.from(text, 'latin1'))).text,
+    text,
+  );
+  assert.equal(
+    (await echo('application/json;charset=utf-16', Buffer.from('\ufeff"é"', 'utf16le'))).text,
+    'é',
+  );
+  assert.equal((await echo('text/plain; charset=utf-16le', 'abc')).status, 400);
+  assert.equal((await echo('text/plain; charset=unheard-of', 'a')).status, 415);
+  assert.equal((await echo('text/plain', 'a', { 'Content-Encoding': 'gzip' })).status, 415);
 });

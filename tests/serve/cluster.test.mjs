@@ -74,3 +74,24 @@ test('large and small bodies cross the link side by side', async (t) => {
     ),
   );
 });
+
+test('results for a front that lags are bounded in the primary', async (t) => {
+  const server = await serve(t, tasks, ['--cluster=1', '--workers=1', '--max-buffered=4M']);
+  const { path, open } = gate(t);
+  const held = server.send('/hold', { body: path });
+  await server.printed('holding');
+  const replies = Array.from({ length: 10 }, () => server.send('/bytes?input=3000000'));
+  await until(async () => (await server.status()).queued === 10);
+  const last = server.send('/note?input=last');
+  await until(async () => (await server.status()).queued === 11);
+  const [front] = server.fronts();
+  process.kill(front, 'SIGSTOP');
+  open();
+  await server.printed('last');
+  server.child.kill('SIGHUP');
+  await server.logged('reloaded');
+  process.kill(front, 'SIGCONT');
+  const statuses = (await Promise.all(replies)).map(({ status }) => status);
+  assert.deepEqual(statuses.sort(), [200, ...Array(9).fill(503)]);
+  assert.deepEqual([(await held).status, (await last).status], [200, 200]);
+});

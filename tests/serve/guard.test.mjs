@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { command, layouts, serve, tasks } from './server.mjs';
 
@@ -24,6 +25,7 @@ test('by default it listens on loopback, and refuses other sites and other names
     { Referer: 'http://other.test/page' },
     { 'Sec-Fetch-Site': 'cross-site' },
     { 'Sec-Fetch-Site': 'same-site' },
+    { 'Sec-Fetch-Site': 'none', 'Sec-Purpose': 'prefetch;prerender' },
     { Host: 'rebound.test', Origin: 'http://rebound.test', 'Sec-Fetch-Site': 'same-origin' },
     { Host: 'localhost.other.test' },
     { Host: '127.0.0.1.other.test' },
@@ -98,6 +100,11 @@ for (const [layout, flags] of Object.entries(layouts))
     assert.equal(await statusOf(server, '/echo', {}, { auth }), 401);
     assert.equal(await server.text('/_offloop/health'), 'ok\n');
     assert.doesNotMatch(server.stdout + server.stderr, /sesame/);
+    const status = await server.text('/_offloop/status.json', { auth });
+    assert.doesNotMatch(
+      readFileSync(`/proc/${JSON.parse(status).workers[0].pid}/environ`, 'utf8'),
+      /sesame/,
+    );
   });
 
 // In a network namespace of its own, "every address" reaches no other machine.

@@ -89,7 +89,15 @@ test('an unchanged file gets 304, and a changed one does not', async (t) => {
   const { etag, 'last-modified': date } = (await server.send('/digits.txt')).headers;
   const statusFor = async (headers) => (await server.send('/digits.txt', { headers })).status;
   assert.equal(await statusFor({ 'If-None-Match': `"x", W/${etag}` }), 304);
-  assert.equal(await statusFor({ 'If-Modified-Since': date }), 304);
+  for (const [shift, status] of [
+    [0, 304],
+    [1000, 304],
+    [-1000, 200],
+  ])
+    assert.equal(
+      await statusFor({ 'If-Modified-Since': new Date(Date.parse(date) + shift).toUTCString() }),
+      status,
+    );
   assert.equal(await statusFor({ 'If-None-Match': '"x"', 'If-Modified-Since': date }), 200);
   assert.equal(await statusFor({ Range: 'bytes=1-2', 'If-Range': etag }), 206);
   writeFileSync(join(dir, 'site/digits.txt'), 'other content');
@@ -136,4 +144,24 @@ test('a download that is left, or whose file shrinks, ends and closes its file',
   truncateSync(file, 1);
   await assert.rejects(cut.toArray(), /aborted/);
   await until(() => descriptors() <= before);
+});
+
+test('stalled downloads are bounded, and leave room for tasks', async (t) => {
+  const { server, dir } = await serveSite(t, ['--max-buffered=1M']);
+  truncateSync(join(dir, 'site/large.bin'), 2 ** 33);
+  const replies = [];
+  for (let i = 0; i < 6; i++)
+    replies.push(
+      (await once(request(`${server.url}/large.bin`, { agent: false }).end(), 'response'))[0],
+    );
+  assert.deepEqual(
+    replies.map(({ statusCode }) => statusCode),
+    [200, 200, 200, 200, 503, 503],
+  );
+  assert.equal((await server.send('/bytes?input=100000')).status, 200);
+  for (const reply of replies) reply.destroy();
+  await until(
+    async () =>
+      (await server.send('/large.bin', { headers: { Range: 'bytes=-99999' } })).status === 206,
+  );
 });

@@ -39,13 +39,14 @@ static int hold(ol_call *call) {
 }
 
 static int nap(ol_call *call) {
-  usleep(500);
+  usleep(strcmp(text_of(call), "long") == 0 ? 20000 : 500);
   return echo(call);
 }
 
 static int crash(ol_call *call) {
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   if (strcmp(text_of(call), "abort") == 0) abort();
+  signal(SIGSEGV, SIG_DFL); /* a sanitizer would report it */
   return raise(SIGSEGV);
 }
 

@@ -28,7 +28,7 @@ TEST(a_buffer_gives_its_bytes_back_in_order) {
   for (int round = 0; round < 2000; round++) {
     for (uint64_t left = random_below(&random, 700); left; left--)
       buffer_add_byte(&bytes, (char)(added++ % 251));
-    size_t taken = random_below(&random, bytes.size + 1);
+    size_t taken = bytes.size * random_below(&random, 11) / 10;
     for (size_t i = 0; i < taken; i++) CHECK_EQ((unsigned char)bytes.data[i], dropped++ % 251);
     buffer_drop(&bytes, taken);
     CHECK_EQ(bytes.size, added - dropped);

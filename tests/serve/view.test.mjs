@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { gate, get, layouts, serve, tasks, until } from './server.mjs';
+import { gate, get, layouts, serve, tasks, tempDir, until } from './server.mjs';
 
 for (const [layout, flags] of Object.entries(layouts)) {
   test(`metrics count what happened, and pass promtool (${layout})`, async (t) => {
@@ -64,3 +66,45 @@ for (const [layout, flags] of Object.entries(layouts)) {
     assert.ok(Math.abs(Date.parse(entries[0].time) - Date.now()) < 600_000);
   });
 }
+
+test('logs that nobody reads lose lines and say so, and the server answers on', async (t) => {
+  const server = await serve(t, tasks, ['--access-log']);
+  const streams = [server.child.stdout, server.child.stderr];
+  for (const stream of streams) stream.pause();
+  const long = 'a'.repeat(3000);
+  for (let i = 0; i < 300; i++) {
+    assert.equal((await server.send(`/fail?input=${long}`)).status, 500);
+    assert.equal((await server.send(`/${long}`)).status, 404);
+  }
+  for (const stream of streams) stream.resume();
+  await until(async () => {
+    await server.send('/fail');
+    return /\d+ lines were dropped, because standard output/.test(server.stderr);
+  });
+});
+
+test('health fails while every thread is past its timeout', async (t) => {
+  const server = await serve(t, tasks, ['--mode=thread', '--workers=1', '--timeout=1s']);
+  const { path, open } = gate(t);
+  assert.equal((await server.send('/hold', { body: path })).status, 504);
+  await server.printed('holding');
+  const { status, text } = await server.send('/_offloop/health');
+  assert.deepEqual([status, /every thread/.test(text)], [503, true]);
+  open();
+  await until(async () => (await server.text('/_offloop/health')) === 'ok\n');
+});
+
+test('health fails while no worker can load the module', async (t) => {
+  const module = join(tempDir(t), 'tasks.mjs');
+  const source = 'export const die = () => process.exit(1); export const one = () => 1;';
+  writeFileSync(module, source);
+  const server = await serve(t, module, ['--workers=1']);
+  writeFileSync(module, 'export {');
+  assert.equal((await server.send('/die')).status, 502);
+  assert.equal((await server.send('/one')).status, 500);
+  assert.equal((await server.send('/_offloop/health')).status, 503);
+  writeFileSync(module, source);
+  server.child.kill('SIGHUP');
+  await server.logged('reloaded');
+  assert.equal(await server.text('/_offloop/health'), 'ok\n');
+});

@@ -103,19 +103,26 @@ static int spawn_front(front_process *front, int link, int lifeline) {
   const primary *self = front->primary;
   size_t variables = 0;
   while (environ[variables]) variables++;
-  char **environment = calloc(variables + 2, sizeof *environment);
+  char **environment = calloc(variables + 3, sizeof *environment);
   if (!environment) return -1;
   char mark[sizeof FRONT_VARIABLE + 24];
   snprintf(mark, sizeof mark, FRONT_VARIABLE "=%zu", index_of(front));
   environment[0] = mark;
   memcpy(environment + 1, environ, variables * sizeof *environment);
+  buffer token = {0};
+  if (self->config->site.token) {
+    buffer_print(&token, TOKEN_VARIABLE "=%s", self->config->site.token);
+    environment[variables + 1] = token.data;
+  }
   /* The same code, even if an upgrade has replaced the file. */
   char **argv = self->config->argv, *name = argv[0];
   argv[0] = OS_OWN_PROGRAM;
   const int fds[] = {self->socket->fd, link, self->traffic_memory, lifeline};
-  int status = os_spawn(&front->pid, argv, environment, fds, sizeof fds / sizeof *fds);
+  int status =
+      token.failed ? -1 : os_spawn(&front->pid, argv, environment, fds, sizeof fds / sizeof *fds);
   argv[0] = name;
   free(environment);
+  buffer_free(&token);
   return status;
 }
 
@@ -123,8 +130,10 @@ static bool start_front(front_process *front) {
   static const link_events events = {on_frame, on_drained, on_lost};
   host *owner = front->primary->host;
   int link[2] = {-1, -1}, lifeline[2] = {-1, -1};
-  bool spawned = relay_init(&front->relay, &owner->service) && os_lifeline_create(link) == 0 &&
-                 os_lifeline_create(lifeline) == 0 && spawn_front(front, link[1], lifeline[1]) == 0;
+  size_t share = (size_t)front->primary->config->site.limits.max_buffered / front->primary->count;
+  bool spawned = relay_init(&front->relay, &owner->service, share) &&
+                 os_lifeline_create(link) == 0 && os_lifeline_create(lifeline) == 0 &&
+                 spawn_front(front, link[1], lifeline[1]) == 0;
   int cause = errno;
   front->ready = false;
   front->lifeline = lifeline[0];
@@ -184,7 +193,7 @@ static void close_door(host_door *door) {
 }
 
 int primary_run(const serve_config *config, const listener *socket) {
-  primary self = {.door = {open_door, on_reloaded, close_door},
+  primary self = {.door = {.open = open_door, .reloaded = on_reloaded, .close = close_door},
                   .config = config,
                   .socket = socket,
                   .count = (size_t)config->fronts};

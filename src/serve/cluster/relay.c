@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_UNSENT_FOR_STREAMS = 256 << 10 };
+enum { MOST_UNSENT_FOR_STREAMS = 256 << 10, SMALL_RESULT = 32 << 10 };
 
 typedef struct {
   table_link by_id;
@@ -34,18 +34,27 @@ static void on_partial(const ol_result *partial, void *context) {
   control(call, CALL_PAUSE);
 }
 
+static ol_result failure(int status) {
+  return (ol_result){.status = status, .message = ol_strerror(status)};
+}
+
+/* Each waiter of a shared run gets a copy of its own. A lone result always fits. */
+static bool fits(const relay *self, size_t size) {
+  size_t unsent = link_unsent(self->link);
+  return size <= SMALL_RESULT || unsent <= MOST_UNSENT_FOR_STREAMS ||
+         unsent + size <= self->max_unsent;
+}
+
 static void on_done(const ol_result *result, void *context) {
   relayed_call *call = context;
   if (call->relay) {
-    send_result(call->relay, FRAME_RESULT, call->by_id.hash, result);
+    ol_result refusal = failure(OL_ENOMEM);
+    send_result(call->relay, FRAME_RESULT, call->by_id.hash,
+                fits(call->relay, result->output.size) ? result : &refusal);
     table_remove(&call->relay->by_id, &call->by_id);
     list_remove(&call->link);
   }
   free(call);
-}
-
-static ol_result failure(int status) {
-  return (ol_result){.status = status, .message = ol_strerror(status)};
 }
 
 static void start_call(relay *self, const frame *frame) {
@@ -91,8 +100,8 @@ void relay_link_drained(relay *self) {
   }
 }
 
-bool relay_init(relay *self, service *service) {
-  *self = (relay){.service = service};
+bool relay_init(relay *self, service *service, size_t max_unsent) {
+  *self = (relay){.service = service, .max_unsent = max_unsent};
   list_init(&self->calls);
   return table_init(&self->by_id);
 }

@@ -12,11 +12,12 @@ typedef struct {
   cluster_link *link;
   table by_id;
   list calls;
+  size_t max_unsent;  /* past it, large results are refused */
   bool holds_streams; /* some are paused because the link is behind */
 } relay;
 
 /* False if memory ran out. */
-bool relay_init(relay *self, service *service);
+bool relay_init(relay *self, service *service, size_t max_unsent);
 /* Abandons the calls, since their front is gone. */
 void relay_free(relay *self);
 

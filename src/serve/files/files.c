@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { SMALL_FILE = 64 << 10, BLOCK_SIZE = 256 << 10 };
+enum { SMALL_FILE = 64 << 10, BLOCK_SIZE = 128 << 10 };
 
 typedef struct {
   uv_work_t work;
@@ -145,11 +145,15 @@ static void describe(const transfer *self, const selection *part) {
 static bool begin_reply(transfer *self) {
   const http_request *request = http_request_of(self->exchange);
   selection part = select_part(request, &self->file);
+  self->offset = part.start;
+  self->left = request->method == METHOD_HEAD ? 0 : part.length;
+  if (self->left > SMALL_FILE && !http_reserve(self->exchange, BLOCK_SIZE)) {
+    http_error(self->exchange, 503, "too many downloads are under way; try again");
+    return false;
+  }
   describe(self, &part);
   http_begin(self->exchange, part.status, part.status < 300 ? media_type_of(self->path) : NULL,
              part.length);
-  self->offset = part.start;
-  self->left = request->method == METHOD_HEAD ? 0 : part.length;
   if (self->left && self->fd >= 0) return true;
   if (self->left) http_send(self->exchange, (ol_bytes){self->block.data + part.start, self->left});
   http_end(self->exchange);

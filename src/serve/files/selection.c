@@ -5,12 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <time.h>
 
-static bool is_unchanged(const http_request *request, const selection *part) {
+static bool is_unchanged(const http_request *request, const selection *part, time_t modified) {
   const char *tags = request->headers[HEADER_IF_NONE_MATCH];
   const char *date = request->headers[HEADER_IF_MODIFIED_SINCE];
   if (tags) return strcmp(tags, "*") == 0 || strstr(tags, part->etag);
-  return date && strcmp(date, part->modified) == 0;
+  struct tm since = {0};
+  return date && strptime(date, "%a, %d %b %Y %T GMT", &since) && modified <= timegm(&since);
 }
 
 /* A number too large to hold reads as the largest. */
@@ -45,7 +47,7 @@ selection select_part(const http_request *request, const struct stat *file) {
            (uint64_t)file->st_ctim.tv_sec, file->st_ctim.tv_nsec);
   http_format_date(part.modified, file->st_mtim.tv_sec);
   const char *range = request->headers[HEADER_RANGE], *version = request->headers[HEADER_IF_RANGE];
-  if (is_unchanged(request, &part)) {
+  if (is_unchanged(request, &part, file->st_mtim.tv_sec)) {
     part.status = 304;
     part.length = 0;
   } else if (range && request->method == METHOD_GET &&

@@ -12,6 +12,9 @@
 static const int handled_signals[] = {SIGTERM, SIGINT, SIGHUP};
 enum { SIGNAL_COUNT = sizeof handled_signals / sizeof *handled_signals };
 
+/* One Ctrl-C comes twice under npm, which passes on what the terminal has sent to both. */
+enum { ECHO_MS = 500 };
+
 /* Faults of the caller, which its reply explains, stay out of the log. */
 static bool belongs_in_log(const ol_result *result) {
   switch (result->status) {
@@ -33,6 +36,7 @@ static void open_door(host *self);
 
 static void on_event(const ol_event *event, void *context) {
   host *self = context;
+  health_note(&self->health, self->pool, event);
   if (event->type == OL_EVENT_BROKER_UP) {
     if (self->trouble) log_line("the broker is back");
     self->trouble = NULL;
@@ -86,6 +90,7 @@ void host_stop(host *self, int exit_status) {
   bool was_open = self->phase == HOST_OPEN;
   self->phase = HOST_CLOSING;
   self->exit_status = exit_status;
+  self->closing_since = uv_now(&self->loop);
   if (self->watch) file_watch_close(self->watch);
   if (was_open)
     self->door->close(self->door);
@@ -97,6 +102,7 @@ static void on_signal(uv_signal_t *handle, int number) {
   host *self = handle->data;
   if (number == SIGHUP) return reload(self);
   if (self->phase != HOST_CLOSING) return host_stop(self, EXIT_SUCCESS);
+  if (uv_now(&self->loop) - self->closing_since < ECHO_MS) return;
   log_line("stopped by a second signal, before all requests had finished");
   _exit(EXIT_FAILURE); /* the kernel ends the workers and the fronts */
 }
@@ -111,6 +117,9 @@ static void open_door(host *self) {
 /* A remote pool's door opens sooner, once the broker answers: machines may come later. */
 static void on_loaded(const ol_result *result, void *context) {
   host *self = context;
+  ol_task_info task;
+  if (result->status == 0 && ol_pool_task(self->pool, 0, &task) != 0)
+    log_line("%s has no tasks", self->config->module);
   if (result->status == 0) return open_door(self);
   if (self->phase != HOST_LOADING) return;
   log_line("%s", result->message);

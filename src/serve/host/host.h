@@ -3,6 +3,7 @@
 #ifndef SERVE_HOST_HOST_H
 #define SERVE_HOST_HOST_H
 
+#include "serve/host/health.h"
 #include "serve/host/module.h"
 #include "serve/service.h"
 #include "serve/view/view.h"
@@ -30,10 +31,12 @@ struct host {
 
   const pool_config *config;
   host_door *door;
+  health health;
   struct file_watch *watch;
   uv_signal_t signals[3];
   enum { HOST_LOADING, HOST_OPEN, HOST_CLOSING } phase;
-  bool reload_wanted; /* SIGHUP came while loading */
+  bool reload_wanted;     /* SIGHUP came while loading */
+  uint64_t closing_since; /* on the loop's clock */
   int exit_status;
 };
 

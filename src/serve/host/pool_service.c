@@ -16,7 +16,8 @@ static void list_tasks(service *self, buffer *names) {
 }
 
 static int submit(service *self, const ol_request *request, ol_id *id) {
-  return ol_submit(host_of(self)->pool, request, id);
+  host *owner = host_of(self);
+  return ol_submit(owner->pool, request, id);
 }
 
 static void control(service *self, ol_id id, call_control control) {
@@ -26,9 +27,8 @@ static void control(service *self, ol_id id, call_control control) {
 }
 
 static const char *trouble_of(const host *owner) {
-  ol_machine_info machine;
-  if (owner->trouble || owner->config->mode != OL_REMOTE) return owner->trouble;
-  return ol_pool_machine(owner->pool, 0, &machine) == 0 ? NULL : "no machine serves the queue";
+  return owner->trouble ? owner->trouble
+                        : health_trouble(&owner->health, owner->pool, (ol_mode)owner->config->mode);
 }
 
 static void report(service *self, report_kind kind, ol_result_fn on_done, void *context) {

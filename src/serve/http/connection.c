@@ -107,8 +107,8 @@ static size_t run_exchanges(connection *self, const char *data, size_t size) {
     if (self->exchange) {
       if (!is_reading(self->exchange)) return used;
       used += exchange_read(self->exchange, data + used, size - used);
-    } else if (data[used] == '\r' || data[used] == '\n') {
-      used++;
+    } else if (data[used] == '\n' || (size - used > 1 && memcmp(data + used, "\r\n", 2) == 0)) {
+      used++; /* an empty line before a request */
     } else {
       self->used = true;
       self->exchange = exchange_create(self);

@@ -24,6 +24,7 @@ static void free_body(http_exchange *self) {
 void exchange_free(http_exchange *self) {
   if (self->phase != FINISHED && self->watcher) self->watcher->on_gone(self->context);
   if (self->connection->server->options.access_log) access_log_add(self);
+  self->connection->server->reserved -= self->reserved;
   free_body(self);
   buffer_free(&self->text);
   buffer_free(&self->reply_headers);
@@ -39,6 +40,15 @@ uv_loop_t *http_loop_of(const http_exchange *exchange) {
 void http_watch(http_exchange *exchange, const http_watcher *watcher, void *context) {
   exchange->watcher = watcher;
   exchange->context = context;
+}
+
+bool http_reserve(http_exchange *exchange, size_t size) {
+  http_server *server = exchange->connection->server;
+  if (server->reserved && server->reserved + size > (size_t)server->options.limits.max_buffered / 2)
+    return false;
+  server->reserved += size;
+  exchange->reserved += size;
+  return true;
 }
 
 static http_method method_of(const llhttp_t *parser) {

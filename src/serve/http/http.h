@@ -29,6 +29,8 @@ typedef enum {
   HEADER_CONTENT_TYPE,
   HEADER_TRANSFER_ENCODING,
   HEADER_ACCEPT,
+  HEADER_CONTENT_ENCODING,
+  HEADER_SEC_PURPOSE,
   HEADER_EXPECT,
   HEADER_REFERER,
   HEADER_RANGE,
@@ -105,6 +107,10 @@ void http_begin(http_exchange *exchange, int status, const char *type, uint64_t 
 bool http_send(http_exchange *exchange, ol_bytes piece);
 void http_break(http_exchange *exchange);
 void http_end(http_exchange *exchange);
+
+/* Sets aside, until the exchange ends, the memory that its pieces may need. All such replies
+ * together get half of `max_buffered`; false if that is taken. */
+bool http_reserve(http_exchange *exchange, size_t size);
 
 enum { HTTP_DATE_SIZE = 30 };
 void http_format_date(char text[HTTP_DATE_SIZE], time_t time);

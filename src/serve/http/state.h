@@ -24,7 +24,7 @@ struct http_server {
   list idle; /* connections between requests, the longest idle first */
   list busy;
   size_t connections;
-  size_t buffered;
+  size_t buffered, reserved;
 
   /* `clock` counts the milliseconds of ticks. It stands still while the loop is blocked, so that no
    * client is blamed for the server's own delay. */
@@ -117,6 +117,7 @@ struct http_exchange {
   int status;
   bool open_ended; /* the reply has no stated length */
   bool chunked;
+  size_t reserved;
   uint64_t sent;
   uint64_t started_ns;
 };

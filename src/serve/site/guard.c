@@ -61,7 +61,7 @@ static bool is_from_other_site(const http_request *request) {
   const char *page = request->headers[HEADER_ORIGIN];
   if (fetch_site && strcmp(fetch_site, "same-origin") == 0) return false;
   if (fetch_site && strcmp(fetch_site, "none") != 0) return true;
-  if (!page && !fetch_site) page = request->headers[HEADER_REFERER];
+  if (!page) page = request->headers[HEADER_REFERER];
   return page && !url_has_host(page, request->headers[HEADER_HOST]);
 }
 
@@ -133,6 +133,9 @@ bool guard_admits(const site *self, http_exchange *exchange, route route) {
     http_error(exchange, 403, "the host \"%.200s\" is not this server's; see --allow-host", host);
   } else if (route != ROUTE_OTHER && !is_welcome && is_from_other_site(request)) {
     http_error(exchange, 403, "a page on another site may not use this server; see --cors");
+  } else if (route != ROUTE_OTHER && request->headers[HEADER_SEC_PURPOSE]) {
+    /* Any page can ask for a prefetch, which then looks like an address that the user typed. */
+    http_error(exchange, 403, "a browser may not fetch this ahead of time");
   } else if (is_welcome && request->method == METHOD_OPTIONS) {
     guard_add_headers(self, exchange);
     answer_preflight(exchange);

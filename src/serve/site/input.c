@@ -67,10 +67,17 @@ bool input_read(const site_config *config, http_exchange *exchange, ol_request *
   const http_request *request = http_request_of(exchange);
   const char *type = request->headers[HEADER_CONTENT_TYPE];
   const char *header = request->headers[HEADER_CUSTOM];
+  const char *coding = request->headers[HEADER_CONTENT_ENCODING];
   char charset[48];
   call->input = request->body;
   call->format = format_of(type);
   if (request->body.size > 0) {
+    if (config->text_is_utf8 && coding && *coding && strcasecmp(coding, "identity") != 0) {
+      http_add_header(exchange, "Accept-Encoding", "identity");
+      http_error(exchange, 415,
+                 "the server does not undo Content-Encoding; send the body as it is");
+      return false;
+    }
     if (!config->text_is_utf8 || call->format == OL_FORMAT_BYTES ||
         !find_other_charset(type, charset, sizeof charset))
       return true;

@@ -93,8 +93,11 @@ void site_not_found(const site *self, http_exchange *exchange) {
     buffer_print(&listed, "%s%s", at ? ", " : "", is_cut ? "..." : names.data + at);
     if (is_cut) break;
   }
-  http_error(exchange, 404, "task \"%.200s\" is not in the module; it has: %s", path + 1,
-             buffer_text(&listed));
+  const char *tasks = listed.size ? buffer_text(&listed) : "no tasks";
+  if (path[1])
+    http_error(exchange, 404, "task \"%.200s\" is not in the module; it has: %s", path + 1, tasks);
+  else
+    http_error(exchange, 404, "call /TASK, or see /" PAGES_FOLDER "/; the module has: %s", tasks);
   buffer_free(&names);
   buffer_free(&listed);
 }

@@ -6,6 +6,8 @@
 #include "serve/http/http.h"
 #include "serve/service.h"
 
+#define TOKEN_VARIABLE "OFFLOOP_TOKEN"
+
 typedef struct {
   http_limits limits;
   const char *input_header;

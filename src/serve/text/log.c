@@ -3,31 +3,48 @@
 #include "serve/text/escape.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
+/* A reader that is merely slow loses nothing. One that has stopped costs this wait, once. */
+enum { STALL_MS = 500 };
+
+/* Lines that standard output and standard error have lost since they last took one. */
+static size_t dropped[STDERR_FILENO + 1];
+
+static bool has_room(int fd, int wait_ms) {
+  int ready;
+  do ready = poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, wait_ms);
+  while (ready < 0 && errno == EINTR);
+  return ready > 0;
+}
+
 void log_write(int fd, const char *data, size_t size) {
-  while (size) {
-    ssize_t written = write(fd, data, size);
-    if (written >= 0) {
-      data += written;
-      size -= (size_t)written;
-    } else if (errno == EAGAIN) {
-      /* A Node worker shares the descriptor, and makes it non-blocking. */
-      poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-    } else if (errno != EINTR) {
-      return;
-    }
+  if (size == 0) return;
+  /* A pipe that has any room takes PIPE_BUF bytes without blocking. */
+  while (size && has_room(fd, dropped[fd] ? 0 : STALL_MS)) {
+    ssize_t written = write(fd, data, size < PIPE_BUF ? size : PIPE_BUF);
+    if (written < 0 && errno != EAGAIN && errno != EINTR) return;
+    if (written < 0) continue;
+    data += written;
+    size -= (size_t)written;
   }
+  for (size_t i = 0; i < size; i++) dropped[fd] += data[i] == '\n';
+  if (size || !dropped[fd] || !has_room(STDERR_FILENO, 0)) return;
+  size_t count = dropped[fd];
+  dropped[fd] = 0;
+  log_line("%zu lines were dropped, because standard %s was not being read", count,
+           fd == STDOUT_FILENO ? "output" : "error");
 }
 
 void log_line(const char *format, ...) {
   char message[4000];
   va_list arguments;
   va_start(arguments, format);
-  (void)vsnprintf(message, sizeof message, format, arguments);
+  vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
   buffer line = {0};
   buffer_add_text(&line, "offloop: ");

@@ -6,7 +6,7 @@
 /* Writes "offloop: MESSAGE" to standard error, as one line whatever the message holds. */
 __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 
-/* Writes all of `data`, waiting if it must. A log that cannot be written is given up. */
+/* Writes lines to standard output or error. If nobody reads it, they are dropped and counted. */
 void log_write(int fd, const char *data, size_t size);
 
 #endif

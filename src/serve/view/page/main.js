@@ -50,7 +50,7 @@ function addPoint(now, before) {
   points = points.filter((point) => point.time >= time - WINDOW_SECONDS);
   points.push({
     time,
-completed: rate('completed'),
+    completed: rate('completed'),
     failed: rate('failed'),
     refused: rate('refused'),
     runP50: percentile(now, before, 'run', 0.5),
