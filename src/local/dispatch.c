@@ -187,7 +187,8 @@ void dispatch_lose_runs(local *self, member *member, const outcome *failure) {
     lose(self, CONTAINER_OF(member->directed.next, run, link), failure);
   /* The slots are the only record that survives a worker killed between two instructions. */
   slot_phase phase;
-  for (uint32_t i = 0; !member->has_left && i < self->slots_ever_used; i++) {
+  bool owes_nothing = member->has_left && !member->is_garbled;
+  for (uint32_t i = 0; !owes_nothing && i < self->slots_ever_used; i++) {
     run *run = self->slots[i].run;
     if (run && claimant_of(self, run, &phase) == member->ticket.seat) lose(self, run, failure);
   }

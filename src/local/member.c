@@ -8,6 +8,7 @@
 /* For a worker that holds no call to run its tear-down and go. */
 #define TIME_TO_LEAVE (10 * SECOND)
 #define TIME_TO_LOAD (10 * SECOND)
+#define TIME_TO_RELOAD (30 * SECOND)
 
 static void on_exit_of(launch *launch, const char *how) {
   member *self = CONTAINER_OF(launch, member, launch);
@@ -23,9 +24,15 @@ static bool find_seat(const local *self, unsigned *seat) {
 }
 
 static void on_slow_start(ol_pool *pool, timer *timer) {
-  (void)pool;
-  member_kill(CONTAINER_OF(timer, member, patience),
-              "was stopped, because it did not load in time");
+  member *self = CONTAINER_OF(timer, member, patience);
+  uint64_t generation = self->launch.generation;
+  ol_error text;
+  error_set(&text, 0, "the new code was still loading after %" PRIu64 " s",
+            (os_now() - self->born) / SECOND);
+  outcome failure = outcome_failure(OL_EMODULE, text.message);
+  if (generation == local_in(pool)->candidate)
+    failures_on_failed_start(local_in(pool), generation, &failure, true);
+  member_kill(self, "was stopped, because it did not load in time");
 }
 
 static int start(member *self, ol_error *error) {
@@ -58,9 +65,11 @@ member *member_launch(local *local, uint64_t generation) {
   local->started++;
   member_set_phase(self, MEMBER_STARTING);
 
-  /* New code may take any time to load, but code that has loaded has shown how long it needs. */
-  if (local->has_loaded && generation == local->generation && local->launcher->kill)
-    timer_start(local->pool, &self->patience, self->born + TIME_TO_LOAD + 10 * local->slowest_load,
+  /* The first load may take any time. It shows how long the later ones should need. */
+  bool is_reload = generation != local->generation;
+  if (local->has_loaded && (is_reload || local->launcher->kill))
+    timer_start(local->pool, &self->patience,
+                self->born + (is_reload ? TIME_TO_RELOAD : TIME_TO_LOAD) + 10 * local->slowest_load,
                 on_slow_start);
 
   ol_error error = {"no cause given"};
@@ -152,9 +161,7 @@ void member_kill(member *self, const char *why) {
   if (self->is_killed) return;
   self->is_killed = launcher->kill && launcher->kill(launcher, &self->launch);
   if (self->is_killed && !*self->fate.message) error_set(&self->fate, 0, "%s", why);
-  if (self->is_killed) return;
-  self->is_garbled = false;
-  if (!local->closing) return;
+  if (self->is_killed || !local->closing) return;
   launcher->detach(launcher, &self->launch);
   remove_member(self);
   free(self);

@@ -102,7 +102,8 @@ static bool handle(local *self, member *sender, const message *message) {
   alignas(max_align_t) char small[INLINE_BYTES];
   outcome given;
   if (!read_payload(sender, message, small, &given)) return false;
-  run *run = run_named(self, message);
+  /* After a lost message, a stream could end with a gap that nobody sees. */
+  run *run = sender->is_garbled ? NULL : run_named(self, message);
   switch (message->type) {
   case MESSAGE_RESULT:
     return run && on_result(self, sender, run, message, &given);
@@ -183,7 +184,7 @@ bool replies_poll(backend *base, uint64_t deadline) {
     else if (each->has_exited)
       member_bury(each);
     else if (each->is_garbled && !each->is_killed)
-      member_kill(each, "was stopped, because it sent a message that makes no sense");
+      member_kill(each, "was stopped, because a message from it could not be read");
   }
   if (self->must_fail_queue) failures_fail_queue(self);
   dispatch_refill(self);

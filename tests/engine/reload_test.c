@@ -121,3 +121,15 @@ TEST_WITH(a_replacement_worker_loads_the_code_in_use_whatever_the_file_is_now, M
   for (int i = 0; i < 3; i++) CHECK_EQ(number(RUN("version", "")), 1);
   rig_close();
 }
+
+TEST_WITH(a_reload_that_never_finishes_loading_fails, "process") {
+  OPEN(.workers = 1);
+  rig.board->hold_setup = 1;
+  probe *hung = reload();
+  CHECK_STR(output(RUN("echo", "meanwhile")), "meanwhile");
+  /* Waiting half a minute once is enough. */
+  if (!TEST_SANITIZED) CHECK_CONTAINS(await(hung)->message, "still loading");
+  rig.board->hold_setup = 0;
+  CHECK_OK(await(reload())->status);
+  rig_close();
+}
