@@ -45,6 +45,7 @@ export interface Addon {
   times(pool: Handle, ofRuns: boolean, percents: Float64Array): Times | undefined;
   resetTimes(pool: Handle, ofRuns: boolean): void;
 
+  generation(worker: Handle): number;
   openHost(): { socket: number };
   seatTicket(host: object, seat: number): { address: bigint };
 

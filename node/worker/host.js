@@ -7,11 +7,13 @@ const { createInterface } = require('node:readline');
 const { Worker } = require('node:worker_threads');
 const { loadAddon } = require('../lib/addon');
 
+const TIME_TO_END = 2000;
+
 const addon = loadAddon();
 const host = addon.openHost();
 const server = new Socket({ fd: host.socket });
 
-/** @type {Map<string, {thread: Worker, ticket: object}>} A ticket must outlive its thread. */
+/** @type {Map<string, {thread: Worker, ticket: object, isStuck?: boolean}>} A ticket must outlive its thread. */
 const guests = new Map();
 
 /**
@@ -37,11 +39,26 @@ function start(id, seat) {
   thread.on('exit', (code) => reportExit(id, failure || `exited with status ${code}`));
 }
 
+/**
+ * A thread inside a native call ends only when that returns. Once no other thread is left to lose,
+ * the whole process goes instead, and the server starts another.
+ * @param {string} id
+ */
+function kill(id) {
+  const guest = guests.get(id);
+  if (!guest) return;
+  const check = setInterval(() => {
+    guest.isStuck = true;
+    if ([...guests.values()].every(({ isStuck }) => isStuck)) process.kill(process.pid, 'SIGKILL');
+  }, TIME_TO_END);
+  guest.thread.terminate().finally(() => clearInterval(check));
+}
+
 createInterface({ input: server }).on('line', (line) => {
   const [order, id, seat] = line.split(' ');
   try {
     if (order === 'start') start(id, Number(seat));
-    else guests.get(id)?.thread.terminate();
+    else kill(id);
   } catch (error) {
     reportExit(id, `could not be started (${error})`);
   }

@@ -7,6 +7,7 @@ const { Status, offloopError } = require('../lib/errors');
 const TYPESCRIPT = /\.[cm]?tsx?$/;
 const USE_A_LOADER =
   "give the pool execArgv: ['--import', 'tsx'], or point filename at the compiled JavaScript";
+const USE_NODE_OPTIONS = "set NODE_OPTIONS='--import tsx', or name the compiled JavaScript";
 
 /**
  * @param {string} file
@@ -38,10 +39,15 @@ function adviceFor(file, cause) {
  * @param {string} file
  * @param {any} cause
  */
-function loadError(file, cause) {
+function loadError(file, cause, isCommand = false) {
   const isAbsent = /MODULE_NOT_FOUND$/.test(cause?.code) && !existsSync(file);
   const reason = isAbsent ? 'there is no such file' : (cause?.message ?? String(cause));
-  const advice = adviceFor(file, cause);
+  const forPools = adviceFor(file, cause);
+  const advice = !isCommand
+    ? forPools
+    : isAbsent
+      ? ''
+      : forPools.replace(USE_A_LOADER, USE_NODE_OPTIONS);
   const message = `cannot load ${file}: ${reason}${advice && `. ${advice}`}`;
   return offloopError(Status.MODULE, message, { cause });
 }

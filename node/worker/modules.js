@@ -129,9 +129,9 @@ class Modules {
    * Loads the pool's own module, and returns its tasks.
    * @param {string} usualName an export that is a promise is awaited now only under this name
    */
-  async load(usualName) {
+  async load(usualName, filename = this.#filename) {
     const given = this.#given;
-    const exports = await (this.#filename ? loadExports(this.#filename, this.#afresh) : given);
+    const exports = await (filename ? loadExports(filename, this.#afresh) : given);
     this.#exports = exports;
     for (const name of taskNamesOf(exports)) {
       const task = taskOf(name, exportOf(exports, name));

@@ -6,6 +6,7 @@ const { Field, Format } = require('../lib/exchange');
 const { plainValues } = require('../lib/plain-values');
 
 const BYTE_ORDER_MARK = 0xfeff;
+const NOT_JSON = ['Map', 'Set', 'Blob', 'File', 'Response', 'ReadableStream'];
 const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*|true|false|null|[^ \t\r\n]/g;
 
 /**
@@ -44,6 +45,14 @@ function parse(text) {
 /** @type {import('../lib/values').Conversion} */
 const requestValues = {
   ...plainValues,
+  put(exchange, value) {
+    // JSON.stringify would turn these into {} without a word.
+    const kind = /** @type {any} */ (value)?.[Symbol.toStringTag];
+    if (kind && NOT_JSON.includes(kind) && !('toJSON' in Object(value))) {
+      throw new TypeError(`a ${kind} cannot be sent; return a string, bytes or plain data`);
+    }
+    return plainValues.put(exchange, value);
+  },
   take({ fields }, record, beside) {
     const format = fields[record + Field.FORMAT];
     if (format === Format.BYTES) return beside;

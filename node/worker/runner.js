@@ -19,6 +19,7 @@ const { requestValues } = require('./request-values');
  * @property {string | null} filename an absolute path
  * @property {string} [name] of the task that calls use unless they name another
  * @property {boolean} [plain] the owner is written in C, and takes a load error as text
+ * @property {string[]} [snapshots] the command's two files for snapshot.js
  * @property {number} [exitTimeout]
  *
  * @typedef {object} Host
@@ -77,7 +78,14 @@ class Runner {
 
   async load() {
     try {
-      const tasks = await this.#modules.load(this.#setup.name ?? 'default');
+      const { name = 'default', snapshots } = this.#setup;
+      const tasks = await (snapshots
+        ? require('./served').loadServed(
+            this.#modules,
+            this.#setup,
+            this.#addon.generation(this.#handle),
+          )
+        : this.#modules.load(name));
       if (!this.isLoading) return;
       for (const task of tasks) this.#addon.declare(this.#handle, task.name, task.declaration);
       this.#addon.serve(this.#handle, false, undefined);
@@ -91,7 +99,11 @@ class Runner {
   failToLoad(cause) {
     if (!this.isLoading) return;
     this.isLoading = false;
-    const error = require('./load-errors').loadError(this.#setup.filename ?? 'the module', cause);
+    const error = require('./load-errors').loadError(
+      this.#setup.filename ?? 'the module',
+      cause,
+      this.#setup.plain,
+    );
     const values = this.#setup.plain ? requestValues : clonedValues;
     const beside = values.putThrown(this.#exchange, error, Status.MODULE);
     this.#addon.serve(this.#handle, true, beside);
@@ -209,7 +221,8 @@ class Runner {
   /** @param {unknown} error that belongs to no call */
   reportUncaught(error) {
     const size = this.#setup.plain ? 0 : codec.encodeThrown(error);
-    if (!size || !this.sendNote(Format.UNCAUGHT, codec.output.bytes, size)) console.error(error);
+    if (size && this.sendNote(Format.UNCAUGHT, codec.output.bytes, size)) return;
+    console.error(this.#setup.plain ? require('./served').logLineFor(error) : error);
   }
 
   retire() {

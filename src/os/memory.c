@@ -42,6 +42,8 @@ void os_memory_discard(int memory, uint64_t offset, uint64_t size) {
   while (fallocate(memory, mode, (off_t)offset, (off_t)size) != 0 && errno == EINTR) continue;
 }
 
+int os_scratch_file(void) { return memfd_create("offloop-scratch", MFD_CLOEXEC); }
+
 void os_trim_heap(void) {
 #ifdef __GLIBC__
   malloc_trim(0);

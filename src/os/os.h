@@ -62,6 +62,8 @@ void *os_memory_map(int memory, uint64_t offset, size_t size, bool writable);
 void os_memory_unmap(void *address, size_t size);
 /* Gives pages back to the system. They read as zeros afterwards. */
 void os_memory_discard(int memory, uint64_t offset, uint64_t size);
+/* A nameless, empty file in memory. */
+int os_scratch_file(void);
 /* Asks the allocator to give its free pages back to the system. */
 void os_trim_heap(void);
 

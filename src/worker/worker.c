@@ -81,6 +81,8 @@ ol_bytes worker_task_name(worker *self, uint32_t task) {
   return name.data ? name : (ol_bytes){"", 0};
 }
 
+uint64_t worker_generation(const worker *self) { return self->seat->generation; }
+
 int worker_declare(worker *self, const char *name, const task_declaration *declaration) {
   message declare = {.type = MESSAGE_DECLARE,
                      .format = (uint8_t)declaration->flags,

@@ -64,6 +64,9 @@ void worker_detach(worker *self);
 ol_bytes worker_data(worker *self);
 ol_bytes worker_task_name(worker *self, uint32_t task);
 
+/* Of the code that this worker is to load. Each reload has a higher one. */
+uint64_t worker_generation(const worker *self);
+
 /* Loading: declare each task, then report one way or the other. Only a ready worker takes calls;
  * one that failed is done. An error in OL_FORMAT_TEXT is also the result's message. */
 int worker_declare(worker *self, const char *name, const task_declaration *declaration);

@@ -77,6 +77,7 @@ for (const mode of ['process', 'thread', 'loop']) {
     ]) {
       assert.equal((await server.send(`/${name}`)).status, 404, name);
     }
+    assert.equal((await server.send('/map')).status, 500);
     assert.equal((await server.send('/exit')).status, 502);
     assert.equal((await server.send('/spin')).status, 504);
     assert.equal(await server.text('/echo', { body: '1' }), '1');

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { command, isAlive, load, serve, tempDir } from '../serve/server.mjs';
@@ -58,6 +58,69 @@ for (const [mode, reloads] of [
   });
 }
 
+for (const [mode, inner] of [
+  ['process', 'inner.mjs'],
+  ['thread', 'inner.cjs'],
+]) {
+  test(`${mode}: a replacement worker runs the code in use, whatever the files say now`, async (t) => {
+    const dir = tempDir(t);
+    const deploy = (folder, version) => {
+      mkdirSync(join(dir, folder), { recursive: true });
+      const declaration = inner.endsWith('.cjs') ? 'exports.inner' : 'export const inner';
+      writeFileSync(join(dir, folder, inner), `${declaration} = ${version};`);
+      writeFileSync(
+        join(dir, folder, 'tasks.mjs'),
+        `import { inner } from './${inner}'; export const version = () => [${version}, inner];`,
+      );
+      rmSync(join(dir, 'current'), { force: true });
+      symlinkSync(folder, join(dir, 'current'));
+    };
+    deploy('a', 1);
+    const flags = ['--mode', mode, '--workers', '1', '--max-tasks-per-worker', '1'];
+    const server = await serve(t, join(dir, 'current/tasks.mjs'), flags);
+    const expect = async (version) => {
+      for (let i = 0; i < 2; i++)
+        assert.equal(await server.text('/version'), `[${version},${version}]`);
+    };
+    deploy('a', 2);
+    await expect(1);
+    deploy('b', '(');
+    server.child.kill('SIGHUP');
+    await server.logged('the old code keeps serving');
+    await expect(1);
+    deploy('b', 3);
+    server.child.kill('SIGHUP');
+    await server.logged('reloaded');
+    deploy('b', '(');
+    await expect(3);
+  });
+}
+
+test('a thread that is stuck in native code does not take the last worker away', async (t) => {
+  const file = join(tempDir(t), 'tasks.cjs');
+  writeFileSync(
+    file,
+    `exports.stuck = () => require('node:crypto').pbkdf2Sync('a', 'b', 2e9, 64, 'sha512');
+     exports.stuck.timeout = 200;
+     exports.one = () => 1;`,
+  );
+  const server = await serve(t, file, ['--mode', 'thread', '--workers', '1']);
+  assert.equal((await server.send('/stuck')).status, 504);
+  assert.equal(await server.text('/one'), '1');
+});
+
+test('an uncaught error stays one line of text in the log', async (t) => {
+  const file = join(tempDir(t), 'tasks.cjs');
+  writeFileSync(
+    file,
+    'exports.late = (text) => void setTimeout(() => { throw new Error(text); });',
+  );
+  const server = await serve(t, file, ['--workers', '1']);
+  await server.send('/late', { body: JSON.stringify('x\nforged \u001b[31m\u009b') });
+  await server.logged('forged');
+  assert.match(server.stderr, /^offloop: uncaught error in a worker: [ -~]*\n$/);
+});
+
 test('--watch reloads when a file that the module imports changes', async (t) => {
   const dir = tempDir(t);
   writeFileSync(join(dir, 'tasks.mjs'), "export * from './inner.mjs';");
@@ -72,8 +135,10 @@ test('--watch reloads when a file that the module imports changes', async (t) =>
 test('a module that cannot start gets one clear line', (t) => {
   const dir = tempDir(t);
   writeFileSync(join(dir, 'throws.js'), 'throw new Error("no model file")');
+  writeFileSync(join(dir, 'none.mjs'), 'export default { a() {} }; export class B {}');
   for (const [name, cause, PATH = process.env.PATH] of [
     ['throws.js', /cannot load .*throws\.js: no model file/],
+    ['none.mjs', /it exports no function/],
     ['missing.js', /cannot load .*missing\.js: there is no such file/],
     ['throws.js', /needs Node\.js, and "node" is not in PATH/, dir],
   ]) {

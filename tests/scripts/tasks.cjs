@@ -43,4 +43,5 @@ exports.steps = function* (count) {
   return 'done';
 };
 
+exports.map = () => new Map([['a', 1]]);
 exports.notAFunction = 5;

@@ -62,7 +62,12 @@ static int describe_module(buffer *setup, const ol_pool_options *options) {
   snprintf(path, sizeof path, "%s%s%s", folder, *folder ? "/" : "", module);
   buffer_add_text(setup, "{\"plain\":true,\"filename\":");
   add_json_string(setup, path);
-  buffer_add_text(setup, "}");
+  /* They last as long as the command, which has one pool. */
+  int snapshots[] = {os_scratch_file(), os_scratch_file()};
+  if (snapshots[0] < 0 || snapshots[1] < 0)
+    return error_from_errno(options->error, "make room for a copy of the code");
+  buffer_print(setup, ",\"snapshots\":[\"/proc/%d/fd/%d\",\"/proc/%d/fd/%d\"]}", (int)getpid(),
+               snapshots[0], (int)getpid(), snapshots[1]);
   return setup->failed ? error_set(options->error, OL_ENOMEM, "out of memory") : 0;
 }
 
