@@ -66,6 +66,8 @@ typedef struct {
   uint8_t format, flags;
   /* Relaxed: the owner sets it and the holder polls it. It guards no other data. */
   _Atomic uint32_t cancelled;
+  /* Relaxed likewise: the holder sets it to ask for one more grace, and the owner takes it. */
+  _Atomic uint32_t wants_grace;
   payload input;
 } slot;
 

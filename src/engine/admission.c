@@ -33,6 +33,8 @@ uint64_t pool_backlog(ol_pool *pool) {
   return beyond > pool->gated_runs ? beyond : pool->gated_runs;
 }
 
+void pool_limit_queue(ol_pool *pool, uint64_t runs) { pool->settings.max_queue = runs; }
+
 ol_worker_id pool_free_worker(ol_pool *pool) {
   backend *backend = pool->door.backend;
   return pool->state == POOL_OPEN && backend->free_worker ? backend->free_worker(backend) : 0;

@@ -43,5 +43,7 @@ ol_worker_id pool_free_worker(ol_pool *pool);
 uint64_t pool_backlog(ol_pool *pool);
 /* Fails the calls of those runs, the newest first, with OL_ECLOSED. */
 void pool_drop_backlog(ol_pool *pool);
+/* Changes `max_queue`. Runs that are already past the new limit stay. */
+void pool_limit_queue(ol_pool *pool, uint64_t runs);
 
 #endif

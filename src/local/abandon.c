@@ -18,7 +18,8 @@ static void on_grace_over(ol_pool *pool, timer *timer) {
   unsigned seat = holder->ticket.seat;
   if (due > now) timer_start(pool, timer, due, on_grace_over);
   /* This swap decides the race with the call's own end, so no innocent call is killed. */
-  else if (slot_move(self->memory, own->ref, seat, SLOT_RUNNING, seat, SLOT_DOOMED))
+  else if (!atomic_exchange(&self->memory->slots[own->ref.slot].wants_grace, 0) &&
+           slot_move(self->memory, own->ref, seat, SLOT_RUNNING, seat, SLOT_DOOMED))
     member_kill(holder, "was stopped, because a cancelled or timed-out call went on running");
   else if (!holder->is_killed)
     timer_start(pool, timer, now + (grace > PARKED_RECHECK ? grace : PARKED_RECHECK),

@@ -56,6 +56,7 @@ static call_ref fill_slot(local *self, run *run) {
     slot->input.offset = own->offset;
   atomic_store_explicit(&slot->since, run->submitted, memory_order_relaxed);
   atomic_store_explicit(&slot->cancelled, 0, memory_order_relaxed);
+  atomic_store_explicit(&slot->wants_grace, 0, memory_order_relaxed);
   atomic_store_explicit(&slot->state, slot_state(own->ref.generation, 0, SLOT_QUEUED),
                         memory_order_release);
   return own->ref;

@@ -140,3 +140,8 @@ void worker_wake(worker *self, held_call *call) {
   list_append(&self->seasoned, &own->link);
   announce_work(self);
 }
+
+void worker_extend_grace(worker *self, held_call *call) {
+  (void)self;
+  atomic_store_explicit(&held_of(call)->slot->wants_grace, 1, memory_order_relaxed);
+}

@@ -80,6 +80,9 @@ bool worker_admit(worker *self, held_call *call, const task_declaration *declara
 /* Sends the output that ol_reply or ol_fail set, and lets go of the call. A failure's output in
  * OL_FORMAT_TEXT is its message; in any other format it reaches the door as it is. */
 void worker_finish(worker *self, held_call *call, int status);
+/* Shows that a cancelled call only waits and does not block its worker, which is then spared at the
+ * end of the current grace. Repeat it more often than every 20 ms. */
+void worker_extend_grace(worker *self, held_call *call);
 /* Gives a waiting call another step, when its turn comes. */
 void worker_wake(worker *self, held_call *call);
 
