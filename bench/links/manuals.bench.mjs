@@ -4,20 +4,18 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { printTable, quick, ratio, rootDir } from '../support/index.mjs';
+import { buildDir, printTable, quick, ratio, rootDir } from '../support/index.mjs';
 import { leaveNetwork, measure, measureOffloop, scratchFolder } from './support.mjs';
+
+const hasLychee = () => !spawnSync('lychee', ['--version']).error;
+const peerFolder = join(buildDir, 'bench/lychee');
+process.env.PATH += `:${peerFolder}/bin`;
+if (!hasLychee() && !process.env.OFFLOOP_BENCH_ISOLATED)
+  spawnSync('micromamba', ['create', '-y', '-p', peerFolder, '-c', 'conda-forge', 'lychee=0.23']);
 
 leaveNetwork();
 const runs = quick ? 1 : 3;
-const headings = [
-  'checker',
-  'seconds',
-  'CPU seconds',
-  'MB',
-  'addresses at fault',
-  'time',
-  'memory',
-];
+const headings = ['checker', 'seconds', 'CPU seconds', 'MB', 'files at fault', 'time', 'memory'];
 
 function row(name, result, broken, ours) {
   const { seconds, cpuSeconds, megabytes } = result;

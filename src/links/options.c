@@ -33,6 +33,8 @@ static const arg_flag scope_flags[] = {
     FLAG("max-pages", ARG_NUMBER, max_pages, "N", "250000", "fail past this many pages", 1, 0),
     FLAG("max-page-size", ARG_SIZE, max_page_size, "SIZE", "32M", "fail on a larger page", 1,
          LARGEST_PAGE),
+    FLAG("max-memory", ARG_SIZE, max_memory, "SIZE", "1G", "fail when links and anchors take more",
+         1, 0),
     {0}};
 
 static const arg_flag file_flags[] = {

@@ -24,7 +24,7 @@ typedef struct {
   const char *root, *base_url, *ignore_file, *output, *ca_file;
   bool no_external, no_fragments, clean_urls, ignore_robots, strict;
   int64_t concurrency, host_concurrency, timeout, retries;
-  int64_t max_depth, max_pages, max_page_size;
+  int64_t max_depth, max_pages, max_page_size, max_memory;
   int format;
   arg_list excludes, accepts, headers;
 

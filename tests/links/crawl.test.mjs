@@ -125,8 +125,8 @@ test('a failure that may pass is retried, after Retry-After if given', async (t)
 
 test('a link that cannot be judged fails only with --strict, unless accepted', async (t) => {
   const other = await serve(t, {
-    '/a': answer(429, { 'retry-after': 3600 }),
-    '/b': answer(503, { 'cf-mitigated': 'challenge' }),
+    '/a': answer(503, { 'retry-after': 3600 }),
+    '/b': answer(202, { 'x-amzn-waf-action': 'challenge' }),
     '/c': answer(999),
     '/d': answer(403),
   });
@@ -135,7 +135,7 @@ test('a link that cannot be judged fails only with --strict, unless accepted', a
   const report = await check([site.url]);
   assert.deepEqual([report.status, report.urls, report.doubts], [0, [], links]);
   assert.equal((await check([site.url, '--strict'])).status, 1);
-  assert.equal((await check([site.url, '--strict', '--accept', '403,429,500-999'])).status, 0);
+  assert.equal((await check([site.url, '--strict', '--accept', '202,403,500-999'])).status, 0);
 });
 
 test('a server that never answers, or is not there, is broken', async (t) => {
@@ -198,4 +198,39 @@ test('the proxy variables are used', async (t) => {
   proxy.routes[`${site.url}/`] = linksTo(`${direct.url}/a`);
   const report = await check([site.url], { env: { http_proxy: proxy.url, no_proxy: '127.0.0.2' } });
   assert.deepEqual([report.status, site.connections, direct.log()], [0, 0, ['HEAD /a']]);
+});
+
+test('a folder is in scope however it is encoded', async (t) => {
+  const site = await serve(t, { '/%C3%A9/': linksTo('/%c3%a9/a'), '/%c3%a9/a': linksTo('/gone') });
+  assert.deepEqual((await check([`${site.url}/é/`])).urls, [`${site.url}/gone`]);
+});
+
+test('a host that asks for a long pause is left alone', async (t) => {
+  const other = await serve(t, { '*': answer(429, { 'retry-after': 3600 }) });
+  const site = await serve(t, { '/': linksTo(...numbered(9, `${other.url}/`), '/a'), '/a': '' });
+  const report = await check([site.url, '--concurrency', '1']);
+  assert.deepEqual([report.status, report.doubts.length, other.requests.length], [0, 9, 1]);
+});
+
+test('a rate limit uses up no retries while the host makes progress', async (t) => {
+  let count = 0;
+  const site = await serve(t, {
+    '/': linksTo(...numbered(8)),
+    '*': (...call) => answer(count++ % 2 ? 429 : 200)(...call),
+  });
+  const report = await check([site.url, '--concurrency', '1', '--retries', '1']);
+  assert.deepEqual([report.urls, report.doubts], [[], []]);
+});
+
+test('a host that never answers is given up', async (t) => {
+  const silent = await serve(t, { '*': () => {} });
+  const report = await check([
+    ...numbered(100, `${silent.url}/`),
+    '--timeout',
+    '50ms',
+    '--concurrency',
+    '8',
+  ]);
+  assert.equal(report.urls.length, 100);
+  assert.ok(silent.requests.length < 40);
 });

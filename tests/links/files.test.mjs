@@ -163,3 +163,9 @@ test("Python's manual has three broken targets", async () => {
     'whatsnew/changelog.html',
   ]);
 });
+
+test("PostgreSQL's manual has one", async () => {
+  const cwd = '/usr/share/doc/postgresql-doc-15/html';
+  const report = await check(['.', '--no-external'], { cwd });
+  assert.deepEqual(report.urls, ['pgsql-docs@lists.postgresql.org']);
+});

@@ -32,10 +32,10 @@ test('a public page cannot lead to a private address', async (t) => {
 
 test('a name with a public and a private address is reached on the public one', async (t) => {
   const inner = await serve(t, { '*': '' }, { host: '10.1.2.3' });
-  const both = `http://both.test:${inner.port}/`;
-  const site = await serve(t, { '/': linksTo(both) }, onPublic);
+  const both = ['-both', 'both'].map((name) => `http://${name}.test:${inner.port}/`);
+  const site = await serve(t, { '/': linksTo(...both) }, onPublic);
   const report = await check([`http://outer.test:${site.port}`, '--retries', '0']);
-  assert.deepEqual([report.urls, inner.connections], [[both], 0]);
+  assert.deepEqual([report.urls, inner.connections], [both, 0]);
 });
 
 test('a private page may lead to a private address, but not through a public one', async (t) => {

@@ -76,6 +76,7 @@ test('wrong usage names its cause and exits with 2', async (t) => {
   for (const [args, message] of [
     [[], /TARGET/],
     [['example.test'], /No such file.*http\(s\)/],
+    [['http://u:secret@a.test:99999/'], /links: a.test:99999\/ is not a valid/],
     [['a.txt'], /not named as an HTML/],
     [['.', '--root', 'a.txt'], /not a folder/],
     [['.', '--base-url', '/docs'], /--base-url takes/],

@@ -71,6 +71,13 @@ test('a small page that would take gigabytes or minutes is refused', async (t) =
   ]);
 });
 
+test('links that take more than --max-memory stop the check', async (t) => {
+  const files = Object.fromEntries([1, 2, 3].map((n) => [`${n}.html`, '<a href=#>'.repeat(1000)]));
+  const report = await checkFiles(t, files, ['.', '--max-memory', '10K']);
+  assert.deepEqual([report.status, report.pages], [1, 1]);
+  assert.match(report.incomplete[0], /--max-memory/);
+});
+
 test('an endless site stops at --max-pages, which is no success', async (t) => {
   let next = 0;
   const site = await serve(t, {
@@ -84,7 +91,8 @@ test('an endless site stops at --max-pages, which is no success', async (t) => {
 const hasNamespaces = spawnSync('unshare', ['-rnm', 'true']).status === 0;
 
 test('public sites, in a network namespace', { skip: !hasNamespaces && 'no namespaces' }, (t) => {
-  const hosts = '203.0.113.7 outer.test both.test\n10.1.2.3 inner.test both.test\n';
+  const hosts =
+    '203.0.113.7 outer.test both.test -both.test\n10.1.2.3 inner.test both.test -both.test\n';
   const command = ['sh', '-c', 'mount --bind hosts /etc/hosts && exec "$0" "$1"', process.execPath];
   const script = fileURLToPath(new URL('public-sites.mjs', import.meta.url));
   const { status, stdout, stderr } = spawnSync('unshare', ['-rnm', ...command, script], {

@@ -39,7 +39,7 @@ TEST(markup_that_a_browser_reads_as_text_holds_no_links) {
        "1:a ");
   HTML("<script><!--<script></script><a href=x>--></script><a href=a>", "1:a ");
   HTML("<svg><title/><![CDATA[><a href=x>]]><use xlink:href=a /></svg>", "1:a ");
-  HTML("<link rel=preconnect href=x><form action=x><script/><a href=x>", "");
+  HTML("<link rel=preconnect href=x><form action=x><x-y background=x><script/><a href=x>", "");
   check_scan(FORMAT_XHTML, "<script/><a href='a'/>", "1:a ");
 }
 
@@ -64,6 +64,7 @@ TEST(a_declared_charset_is_honoured) {
   HTML("<meta http-equiv=content-type content='text/html; charset=koi8-r'><p id=\xC4>",
        "#\xD0\xB4 ");
   HTML("\xEF\xBB\xBF<meta charset=latin1><a href=\xC3\xA9>", "1:\xC3\xA9 ");
+  HTML("<meta charset=unicode><a href=a>", "1:a ");
   HTML("<meta charset=utf-16><a href=a>", "1:a ");
 }
 
@@ -73,6 +74,8 @@ TEST(markdown_links_stand_on_their_lines) {
            "3:a 6:c 6:b 9:d e #n ");
   MARKDOWN("---\ntitle: x\n---\nNote[^1] <https://a.test> www.b.test\n\n[^1]: Word\n",
            "4:https://a.test 4:http://www.b.test ");
+  MARKDOWN("Set the <title> element [a](a).\n\n<img src=b>\n\n[^2](c)", "1:a 3:b 5:c ");
+  MARKDOWN("---\n# note\nsee: https://x.test\n---\n", "");
   MARKDOWN("Write to <a@b.test> or c@d.test", "1:mailto:a@b.test 1:mailto:c@d.test ");
 }
 

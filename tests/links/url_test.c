@@ -54,6 +54,7 @@ TEST(hosts_have_one_spelling) {
       {"http://1.2.3.456/", "invalid"},
       {"http://h.test:65536/", "invalid"},
       {"http://[::1/", "invalid"},
+      {"C:\\a.html", "invalid"},
       {"mailto:a@b.test", "other"},
       {"java\nscript:x", "other"}};
   check_cases(cases, sizeof cases / sizeof *cases);

@@ -217,7 +217,8 @@ static url_kind resolve(const url_base *base, span link, url *out) {
   span written = scheme_of(link);
   const char *inherited = base ? known_scheme(scheme_of(base->address)) : NULL;
   const char *scheme = written.size ? known_scheme(written) : inherited;
-  if (!scheme) return written.size ? URL_OTHER_SCHEME : URL_INVALID;
+  /* A scheme of one letter is a Windows drive. */
+  if (!scheme) return written.size > 1 ? URL_OTHER_SCHEME : URL_INVALID;
   const char *at = link.data + written.size + (written.size > 0);
   bool names_host = query - at >= 2 && is_slash(at[0]) && is_slash(at[1]);
   /* A file that names a host without a scheme is meant to be published. */

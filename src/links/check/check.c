@@ -19,6 +19,7 @@ target *check_target(check *self, const char *key) {
   target *found = map_get(&self->targets, span_of(key), sizeof(target), &added);
   if (!added) return found;
   found->check = self;
+  self->graph_bytes += sizeof(target) + strlen(key);
   found->depth = INT32_MAX;
   found->redirects = UINT8_MAX;
   found->excluded = options_excludes(self->options, options_name_of(self->options, key));
@@ -43,6 +44,7 @@ static bool is_crawled(const target *wanted) {
 }
 
 need check_need_of(const target *wanted) {
+  if (check_is_full(wanted->check)) return NEED_EXISTENCE;
   if (is_crawled(wanted)) return NEED_LINKS;
   return wanted->needs_anchors ? NEED_ANCHORS : NEED_EXISTENCE;
 }

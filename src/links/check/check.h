@@ -25,6 +25,7 @@ typedef struct check {
   size_t busy;            /* targets; the loop stops at zero */
 
   size_t pages, style_sheets, links, robots_refusals;
+  size_t graph_bytes; /* targets, links and anchors */
   bool hit_max_pages, interrupted;
   text faults; /* fields: why the check is incomplete */
 } check;
@@ -32,6 +33,10 @@ typedef struct check {
 void check_init(check *self, uv_loop_t *loop, ol_pool *pool, const options *settings);
 /* Returns when every target is settled, or the loop was stopped. */
 void check_run(check *self);
+
+static inline bool check_is_full(const check *self) {
+  return self->graph_bytes > (size_t)self->options->max_memory;
+}
 
 /* For the other files of this folder. */
 

@@ -19,7 +19,9 @@ static const char *const malformed_reasons[] = {
 
 static target *target_of(check *self, const job_link *link) {
   if (link->kind == LINK_CHECKED) return check_target(self, link->key);
-  target *found = map_get(&self->malformed, span_of(link->key), sizeof(target), NULL);
+  bool added;
+  target *found = map_get(&self->malformed, span_of(link->key), sizeof(target), &added);
+  if (added) self->graph_bytes += sizeof(target) + strlen(link->key);
   found->verdict = options_excludes(self->options, link->key) ? VERDICT_SKIPPED : VERDICT_BROKEN;
   found->reason = (char *)malformed_reasons[link->kind];
   return found;
@@ -28,6 +30,7 @@ static target *target_of(check *self, const job_link *link) {
 static void take_anchors(target *page, const job_result *found) {
   size_t index_size = found->anchor_count * sizeof *page->anchors;
   page->anchors = allocate(index_size + found->anchors.size);
+  page->check->graph_bytes += index_size + found->anchors.size;
   page->anchor_count = found->anchor_count;
   const char *cursor =
       memcpy((char *)page->anchors + index_size, found->anchors.data, found->anchors.size);
@@ -47,6 +50,7 @@ static void take_links(target *page, const job_result *found) {
 
   size_t links_size = found->link_count * sizeof *page->links;
   page->links = allocate(links_size + found->fragments_size);
+  self->graph_bytes += links_size + found->fragments_size;
   char *fragments = (char *)page->links + links_size;
   const char *cursor = found->links;
   target *to = NULL;
@@ -72,7 +76,8 @@ static void take_result(target *done, const job_result *found) {
     done->format = FORMAT_OTHER;
     done->is_folder = found->kind == FOUND_FOLDER;
     if (*found->detail) done->redirect = check_target(done->check, found->detail);
-  } else if (done->format != FORMAT_OTHER && done->examined_for > NEED_EXISTENCE) {
+  } else if (done->format != FORMAT_OTHER && done->examined_for > NEED_EXISTENCE &&
+             !check_is_full(done->check)) {
     if (!done->anchors && format_is_page(done->format)) take_anchors(done, found);
     if (done->examined_for == NEED_LINKS) take_links(done, found);
   }

@@ -47,7 +47,8 @@ static void on_fetched(fetch *request, const response *answer) {
       fetch_from(self, request->address, answer->location))
     return;
   self->known = true;
-  self->unavailable = answer->status / 100 == 5 || (!answer->status && !answer->refused);
+  self->unavailable =
+      answer->status / 100 == 5 || answer->status == 429 || (!answer->status && !answer->refused);
   if (self->unavailable) check_add_fault(self->check, self->location.address.data, answer->reason);
   if (answer->body) robots_parse(&self->rules, text_span(answer->body));
   for (list *link; (link = list_shift(&self->waiting));)

@@ -1,10 +1,19 @@
 /* Which addresses are crawled: those in the folder where a start, or its redirect, led. */
 #include "links/check/check.h"
 
+/* Without its query, and decoded, since %c3%a9 and %C3%A9 name one folder. */
+static text plain_path(const char *address) {
+  text plain = {0};
+  url_decode_path(&plain, (span){address, strcspn(address, "?")});
+  return plain;
+}
+
 void scope_add(check *self, const char *address) {
-  const char *slash = memrchr(address, '/', strcspn(address, "?"));
+  text plain = plain_path(address);
   bool added;
-  map_get(&self->scopes, span_between(address, slash + 1), sizeof(map_entry), &added);
+  map_get(&self->scopes, span_between(plain.data, strrchr(plain.data, '/') + 1), sizeof(map_entry),
+          &added);
+  text_free(&plain);
   if (!added) return;
   map_get(&self->origins, url_origin(address), sizeof(map_entry), NULL);
   LIST_EACH (link, &self->all) {
@@ -14,9 +23,11 @@ void scope_add(check *self, const char *address) {
 }
 
 bool scope_holds(const check *self, const char *address) {
-  for (const char *at = span_end(url_origin(address)); *at == '/'; at += 1 + strcspn(at + 1, "/?"))
-    if (map_find(&self->scopes, span_between(address, at + 1))) return true;
-  return false;
+  text plain = plain_path(address);
+  const char *at = span_end(url_origin(plain.data));
+  while (at && !map_find(&self->scopes, span_between(plain.data, at + 1))) at = strchr(at + 1, '/');
+  text_free(&plain);
+  return at != NULL;
 }
 
 bool scope_is_external(const check *self, const char *address) {

@@ -22,13 +22,14 @@ static void take_redirect(target *from, const char *location) {
 static void on_fetched(fetch *request, const response *answer) {
   target *done = request->context;
   /* The target is still busy, so this advances only the others. */
-  if (done->is_start && answer->status / 100 == 2) scope_add(done->check, key_of(done));
+  bool served = answer->status / 100 == 2 && !answer->bot_wall;
+  if (done->is_start && served) scope_add(done->check, key_of(done));
   free(request);
   done->fetch = NULL;
   done->from_private = answer->from_private;
   done->refused = answer->refused;
   done->sets_cookie = answer->sets_cookie;
-  done->format = answer->status / 100 == 2 ? answer->format : FORMAT_OTHER;
+  done->format = served ? answer->format : FORMAT_OTHER;
   if (answer->too_big)
     examine_give_up(done, answer->reason);
   else if (answer->verdict != VERDICT_FINE)

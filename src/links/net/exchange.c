@@ -59,6 +59,7 @@ exchange *exchange_new(const options *settings) {
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->error);
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, -1L);
   curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
   curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, 64L << 10);
   curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
@@ -79,6 +80,11 @@ bool exchange_has_proxy(const char *address) {
   return is_set("https_proxy") || is_set("HTTPS_PROXY");
 }
 
+static int forbid_lookup(void *resolver, void *reserved, void *context) {
+  (void)resolver, (void)reserved, (void)context;
+  return 1;
+}
+
 /* A name that did not resolve here may only go to the proxy, whatever no_proxy says. */
 static void pin_address(exchange *self) {
   const host *server = self->fetch->host;
@@ -87,11 +93,14 @@ static void pin_address(exchange *self) {
   if (!server->lookup_error && *server->entry.key != '[') {
     long port;
     host_name_of(self->fetch->address, &port);
-    char *entry = format_string("%s:%ld:%s", server->entry.key, port, server->addresses.data);
+    /* The plus keeps a name that starts with a minus from meaning "forget this name". */
+    char *entry = format_string("+%s:%ld:%s", server->entry.key, port, server->addresses.data);
     if (!(self->pinned_address = curl_slist_append(NULL, entry))) out_of_memory();
     free(entry);
   }
   curl_easy_setopt(self->easy, CURLOPT_RESOLVE, self->pinned_address);
+  bool sealed = self->pinned_address && !exchange_has_proxy(self->fetch->address);
+  curl_easy_setopt(self->easy, CURLOPT_RESOLVER_START_FUNCTION, sealed ? forbid_lookup : NULL);
   curl_easy_setopt(self->easy, CURLOPT_NOPROXY, server->lookup_error ? "" : NULL);
 }
 
@@ -123,9 +132,10 @@ static void read_details(exchange *self, response *answer) {
     curl_off_t seconds = 0;
     curl_easy_getinfo(self->easy, CURLINFO_RETRY_AFTER, &seconds);
     if (seconds > 0) answer->retry_after = 1000 * (seconds < INT32_MAX ? seconds : INT32_MAX);
+  }
+  if (status != 200)
     answer->bot_wall =
         header_value(self, "cf-mitigated") || header_value(self, "x-amzn-waf-action");
-  }
 }
 
 static const char *describe_failure(const exchange *self, CURLcode code) {

@@ -7,6 +7,14 @@
 
 enum { FIRST_BACK_OFF = 250, LONGEST_WAIT = 60000, DEFAULT_PER_HOST = 8, BOT_WALL_STATUS = 999 };
 
+enum { MOST_FREE_RETRIES = 10, TIMEOUTS_OF_DEAD_HOST = 24 };
+
+static long port_of(const fetch *request) {
+  long port;
+  host_name_of(request->address, &port);
+  return port;
+}
+
 static uint64_t back_off(int64_t retries) {
   return retries < 8 ? (uint64_t)FIRST_BACK_OFF << retries : LONGEST_WAIT;
 }
@@ -73,6 +81,11 @@ static bool turn_away(fetch *request) {
     answer.verdict = VERDICT_UNJUDGED;
     answer.refused = true;
     reason = "refused: a public page points to a private address";
+  } else if (server->closed_port && server->closed_port == port_of(request)) {
+    answer.verdict = VERDICT_UNJUDGED;
+    reason = "HTTP 429: the host asks for a long pause";
+  } else if (!server->answers && server->timeouts >= TIMEOUTS_OF_DEAD_HOST) {
+    reason = "timed out: the host never answers";
   } else if (!server->lookup_error || exchange_has_proxy(request->address)) {
     return false;
   }
@@ -106,8 +119,12 @@ static verdict judge(const options *settings, const char *address, response *ans
   if (options_accepts(settings, status)) answer->location = NULL;
   if (answer->too_big)
     doubt = "larger than --max-page-size";
-  else if (options_accepts(settings, status) || status / 100 == 2 || answer->location)
+  else if (options_accepts(settings, status))
     return VERDICT_FINE;
+  else if (!answer->bot_wall && (status / 100 == 2 || answer->location))
+    return VERDICT_FINE;
+  else if (status == 503 && answer->retry_after > LONGEST_WAIT)
+    doubt = "HTTP 503: down for a while";
   else if (status == 429)
     doubt = "HTTP 429: too many requests";
   else if (answer->bot_wall || status == BOT_WALL_STATUS)
@@ -141,16 +158,25 @@ static void resume_host(void *context) {
   update_turn(server);
 }
 
+/* A host that goes on answering others has a rate limit, and this request's turn will come. */
+static bool is_free_retry(fetch *request) {
+  bool progress = request->host->answers > request->answers_seen;
+  request->answers_seen = request->host->answers;
+  return progress && request->free_retries++ < MOST_FREE_RETRIES;
+}
+
 /* A 429 pauses the whole host, but one that goes on answering nothing else is waited for no more.
  */
 static bool retry_later(fetcher *self, fetch *request, const response *answer) {
   host *server = request->host;
   int64_t most = self->options->retries;
   bool limited = answer->status == 429;
-  if (request->retries >= most || answer->retry_after > LONGEST_WAIT) return false;
+  if (limited && answer->retry_after > LONGEST_WAIT) server->closed_port = port_of(request);
+  bool is_free = limited && most > 0 && is_free_retry(request);
+  if ((request->retries >= most && !is_free) || answer->retry_after > LONGEST_WAIT) return false;
   if (limited && !server->paused && server->pauses > most) return false;
   uint64_t wait = answer->retry_after ? (uint64_t)answer->retry_after : back_off(request->retries);
-  request->retries++;
+  request->retries += !is_free;
   if (limited && !server->paused) {
     server->paused = true;
     server->pauses++;
@@ -165,8 +191,8 @@ static bool ask_again(fetcher *self, const exchange *done, CURLcode code, const 
   bool fine = answer->verdict == VERDICT_FINE;
   bool body_missed = answer->status / 100 == 2 && fine && !answer->body &&
                      request->body != BODY_NEVER && answer->format != FORMAT_OTHER;
-  bool head_failed = done->is_head && !fine && answer->status != 429 && !answer->retry_after &&
-                     !is_before_request(code);
+  bool head_failed = done->is_head && !fine && answer->status != 429 &&
+                     !(answer->status == 503 && answer->retry_after) && !is_before_request(code);
   if (!body_missed && !head_failed)
     return !fine && may_pass(code, answer) && retry_later(self, request, answer);
   request->head_failed = true;
@@ -185,6 +211,8 @@ static void on_transfer_done(void *transfer, CURLcode code) {
   exchange_finish(done, code, &answer);
   answer.verdict = judge(self->options, request->address, &answer);
   if (answer.status != 429) server->pauses = 0;
+  server->answers += answer.status && answer.status != 429;
+  server->timeouts += code == CURLE_OPERATION_TIMEDOUT;
   if (!ask_again(self, done, code, &answer)) request->on_done(request, &answer);
   list_append(self->spare_exchanges.next, &done->link);
   update_turn(server);

@@ -39,6 +39,7 @@ typedef struct fetch {
   host *host;
   bool head_failed;
   int64_t retries;
+  int64_t free_retries, answers_seen; /* see is_free_retry */
 } fetch;
 
 typedef struct {

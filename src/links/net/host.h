@@ -23,6 +23,8 @@ typedef struct host {
   list turn;  /* among the hosts that could start a request */
   list queue; /* of fetches */
   int64_t active;
+  int64_t answers, timeouts; /* answers other than 429 */
+  long closed_port;          /* whose server asked for a longer pause than is waited for */
   bool paused;
   int64_t pauses; /* since it last gave another answer than 429 */
 } host;

@@ -4,12 +4,26 @@
 #include <iconv.h>
 
 /* Labels that browsers read as a wider charset than iconv does, or that iconv lacks. */
-static const char *const aliases[][2] = {
-    {"iso-8859-1", "CP1252"},   {"iso8859-1", "CP1252"}, {"latin1", "CP1252"},
-    {"us-ascii", "CP1252"},     {"ascii", "CP1252"},     {"iso-8859-9", "CP1254"},
-    {"shift_jis", "CP932"},     {"shift-jis", "CP932"},  {"x-sjis", "CP932"},
-    {"gb2312", "GB18030"},      {"gbk", "GB18030"},      {"euc-kr", "CP949"},
-    {"ks_c_5601-1987", "CP949"}};
+static const char *const aliases[][2] = {{"iso-8859-1", "CP1252"},
+                                         {"iso8859-1", "CP1252"},
+                                         {"latin1", "CP1252"},
+                                         {"us-ascii", "CP1252"},
+                                         {"ascii", "CP1252"},
+                                         {"iso-8859-9", "CP1254"},
+                                         {"shift_jis", "CP932"},
+                                         {"shift-jis", "CP932"},
+                                         {"x-sjis", "CP932"},
+                                         {"gb2312", "GB18030"},
+                                         {"gbk", "GB18030"},
+                                         {"euc-kr", "CP949"},
+                                         {"ks_c_5601-1987", "CP949"},
+                                         {"iso_8859-1", "CP1252"},
+                                         {"iso-8859-8-i", "ISO-8859-8"},
+                                         {"x-mac-roman", "MACINTOSH"},
+                                         {"x-mac-cyrillic", "MAC-CYRILLIC"},
+                                         {"x-gbk", "GB18030"},
+                                         {"x-euc-jp", "EUC-JP"},
+                                         {"tis-620", "CP874"}};
 
 span charset_of_mark(span bytes) {
   const char *end = span_end(bytes);
@@ -45,4 +59,13 @@ bool charset_convert(text *out, span bytes, span label) {
   }
   iconv_close(converter);
   return true;
+}
+
+bool charset_extends_ascii(span label) {
+  static const char sample[] = "<a href=x>";
+  text converted = {0};
+  bool same =
+      charset_convert(&converted, span_of(sample), label) && strcmp(converted.data, sample) == 0;
+  text_free(&converted);
+  return same;
 }

@@ -32,7 +32,7 @@ static void scan(document *self, span source, format kind) {
   else if (kind == FORMAT_MARKDOWN)
     scan_markdown(self, source);
   else
-    scan_html(self, source, kind == FORMAT_XHTML);
+    scan_html(self, source, 1, kind == FORMAT_XHTML);
   text_free(&normalized);
 }
 
@@ -43,11 +43,10 @@ void document_read(document *self, span bytes, format kind, span charset) {
   if (mark.size) charset = mark;
   scan(self, charset_convert(&converted, bytes, charset) ? text_span(&converted) : bytes, kind);
 
-  /* A declaration that could be read as ASCII cannot be right about UTF-16. */
+  /* A declaration that could be read as ASCII cannot be right about UTF-16 and its like. */
   span declared = text_span(&self->charset);
   if (!charset.size && declared.size && kind != FORMAT_MARKDOWN &&
-      !word_at(declared.data, span_end(declared), "utf-16") &&
-      charset_convert(&converted, bytes, declared)) {
+      charset_extends_ascii(declared) && charset_convert(&converted, bytes, declared)) {
     document_free(self);
     scan(self, text_span(&converted), kind);
   }

@@ -30,7 +30,7 @@ void document_read(document *self, span bytes, format kind, span charset);
 void document_free(document *self);
 
 /* The scanners take UTF-8 with LF or CRLF line endings, and run in linear time. */
-void scan_html(document *out, span source, bool is_xml);
+void scan_html(document *out, span source, uint32_t first_line, bool is_xml);
 void scan_markdown(document *out, span source);
 void scan_style_sheet(document *out, span source);
 void scan_css(document *out, span source, uint32_t first_line);

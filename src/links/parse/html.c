@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Those before SRCSET hold one address each. */
+/* Those before SRCSET hold one address each, and those from ID on hold none. */
 typedef enum {
   HREF,
   XLINK_HREF,
@@ -56,7 +56,7 @@ static unsigned link_attributes(span name) {
   NAMED("a", BIT(HREF) | BIT(XLINK_HREF));
   NAMED("img", BIT(SRC) | BIT(SRCSET));
   NAMED("link", BIT(HREF) | BIT(IMAGESRCSET));
-  NAMED("script", BIT(SRC));
+  NAMED("script", BIT(SRC) | BIT(HREF) | BIT(XLINK_HREF));
   NAMED("area", BIT(HREF));
   NAMED("source", BIT(SRC) | BIT(SRCSET));
   NAMED("video", BIT(SRC) | BIT(POSTER));
@@ -73,7 +73,11 @@ static unsigned link_attributes(span name) {
   NAMED("q", BIT(CITE));
   NAMED("ins", BIT(CITE));
   NAMED("del", BIT(CITE));
-  return BIT(BACKGROUND);
+  NAMED("body", BIT(BACKGROUND));
+  NAMED("table", BIT(BACKGROUND));
+  NAMED("td", BIT(BACKGROUND));
+  NAMED("th", BIT(BACKGROUND));
+  return 0;
 }
 
 /* The name in lower case if the element's content is not markup; else NULL. */
@@ -170,7 +174,7 @@ static void read_attributes(scanner *self) {
   if (self->present & BIT(HREF) && span_is(self->name, "base") && !out->base.data)
     text_add_span(&out->base, value_of(self, HREF));
 
-  unsigned links = self->present & link_attributes(self->name);
+  unsigned links = self->present & (BIT(ID) - 1) ? self->present & link_attributes(self->name) : 0;
   if (!links || is_connection_hint(self)) return;
   for (attribute each = HREF; links >> each; each++) {
     if (!(links & BIT(each))) continue;
@@ -220,10 +224,10 @@ static void read_xml_declaration(document *out, span source) {
     if (span_is(found.name, "encoding")) text_add_span(&out->charset, found.value);
 }
 
-void scan_html(document *out, span source, bool is_xml) {
+void scan_html(document *out, span source, uint32_t first_line, bool is_xml) {
   scanner self = {.out = out,
                   .reader = {source.data, span_end(source)},
-                  .lines = {source.data, 1},
+                  .lines = {source.data, first_line},
                   .is_xml = is_xml};
   for (bool closing; tag_next(&self.reader, is_xml || self.foreign_depth, &self.name, &closing);) {
     tag_part part = collect_attributes(&self);

@@ -1,5 +1,4 @@
-/* Reduces Markdown to HTML that holds only its links and raw tags, each on the line where it stood,
- * and gives that to the HTML scanner. */
+/* Takes links and headings from md4c, and gives each block's raw HTML to the HTML scanner. */
 #include "links/parse/document.h"
 #include "links/parse/entities.h"
 #include "links/parse/slug.h"
@@ -12,10 +11,10 @@ typedef struct {
   document *out;
   span source;
   line_counter lines;
-  text html;
-  uint32_t html_line;
+  text html; /* of this block, with each tag on its line */
+  uint32_t html_first_line, html_line;
   size_t link_bytes;
-  text waiting; /* links whose line is not known yet: md4c gives positions only for text */
+  text waiting; /* fields: links without a line yet, as md4c gives positions only for text */
   bool in_heading;
   size_t image_depth;
   text heading;
@@ -27,29 +26,38 @@ static bool in_source(const reducer *self, const char *position) {
 }
 
 static void move_to(reducer *self, const char *position) {
-  if (!in_source(self, position) || position < self->lines.at) return;
-  for (uint32_t line = line_at(&self->lines, position); self->html_line < line; self->html_line++)
-    text_add_char(&self->html, '\n');
+  if (in_source(self, position) && position > self->lines.at) line_at(&self->lines, position);
 }
 
 static void place_waiting_links(reducer *self) {
-  text_add_span(&self->html, text_span(&self->waiting));
+  for (const char *at = self->waiting.data; at != span_end(text_span(&self->waiting));)
+    document_add_link(self->out, span_of(next_field(&at)), self->lines.line);
   text_cut(&self->waiting, 0);
 }
 
 static void add_link(reducer *self, const MD_ATTRIBUTE *address) {
-  text_add_string(&self->waiting, "<a href=\"");
-  for (size_t i = 0, part = 0; i < address->size; i++) {
-    while (i >= address->substr_offsets[part + 1]) part++;
-    char c = address->text[i];
-    if (c == '"')
-      text_add_string(&self->waiting, "&quot;");
-    else if (c == '&' && address->substr_types[part] != MD_TEXT_ENTITY)
-      text_add_string(&self->waiting, "&amp;");
+  for (size_t i = 0; address->size && address->substr_offsets[i] < address->size; i++) {
+    span part = span_between(address->text + address->substr_offsets[i],
+                             address->text + address->substr_offsets[i + 1]);
+    if (address->substr_types[i] != MD_TEXT_NORMAL)
+      entities_decode(&self->waiting, part);
     else
-      text_add_char(&self->waiting, c);
+      text_add(&self->waiting, part.data, strnlen(part.data, part.size));
   }
-  text_add_string(&self->waiting, "\">");
+  text_add_char(&self->waiting, 0);
+}
+
+static void add_html(reducer *self, span piece) {
+  if (!self->html.size) self->html_first_line = self->html_line = self->lines.line;
+  for (; self->html_line < self->lines.line; self->html_line++) text_add_char(&self->html, '\n');
+  text_add_span(&self->html, piece);
+  self->html_line += line_at(&(line_counter){piece.data, 0}, span_end(piece));
+}
+
+/* Block by block, so that a <title> in prose does not hide the rest of the file. */
+static void flush_html(reducer *self) {
+  if (self->html.size) scan_html(self->out, text_span(&self->html), self->html_first_line, false);
+  text_cut(&self->html, 0);
 }
 
 static const MD_ATTRIBUTE *address_of(MD_SPANTYPE type, void *detail) {
@@ -88,15 +96,13 @@ static int on_text(MD_TEXTTYPE type, const MD_CHAR *data, MD_SIZE size, void *co
   bool placed = in_source(self, data);
   move_to(self, data);
   /* md4c knows no footnotes, and reads `[^1]: Word` as the definition of a link. */
-  if (placed && data > self->source.data && word_at(data - 1, span_end(piece), "[^"))
+  if (placed && data > self->source.data && word_at(data - 1, span_end(piece), "[^") &&
+      !word_at(span_end(piece), span_end(self->source), "]("))
     text_cut(&self->waiting, 0);
   if (placed) place_waiting_links(self);
 
   if (type == MD_TEXT_HTML) {
-    if (!placed) return 0;
-    text_add_span(&self->html, piece);
-    line_counter inside = {data, 0};
-    self->html_line += line_at(&inside, span_end(piece));
+    if (placed) add_html(self, piece);
   } else if (self->in_heading && !self->image_depth) {
     if (type == MD_TEXT_ENTITY)
       entities_decode(&self->heading, piece);
@@ -109,6 +115,7 @@ static int on_text(MD_TEXTTYPE type, const MD_CHAR *data, MD_SIZE size, void *co
 static int enter_block(MD_BLOCKTYPE type, void *detail, void *context) {
   (void)detail;
   reducer *self = context;
+  flush_html(self);
   self->in_heading = type == MD_BLOCK_H;
   text_cut(&self->heading, 0);
   return 0;
@@ -117,17 +124,19 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *context) {
 static int leave_block(MD_BLOCKTYPE type, void *detail, void *context) {
   (void)detail;
   reducer *self = context;
+  flush_html(self);
   if (type == MD_BLOCK_H)
     text_add_field(&self->out->anchors, span_of(slug_for(&self->slugs, text_span(&self->heading))));
   self->in_heading = false;
   return 0;
 }
 
-/* Front matter opens with a line of three dashes and a `key:` line. */
+/* Front matter opens with a line of three dashes and, after any comments, a `key:` line. */
 static span without_front_matter(span source) {
   span rest = source;
   if (!span_is(span_trim(next_line(&rest)), "---")) return source;
   span peek = rest, first = next_line(&peek);
+  while (first.size && *first.data == '#') first = next_line(&peek);
   if (!memchr(first.data, ':', first.size)) return source;
   while (rest.size)
     if (span_is(span_trim(next_line(&rest)), "---")) return rest;
@@ -156,14 +165,14 @@ void scan_markdown(document *out, span source) {
                                    .enter_span = enter_span,
                                    .leave_span = leave_span,
                                    .text = on_text};
-  reducer self = {.out = out, .source = source, .lines = {source.data, 1}, .html_line = 1};
+  reducer self = {.out = out, .source = source, .lines = {source.data, 1}};
   map_init(&self.slugs);
   span body = without_front_matter(source);
   move_to(&self, body.data);
   if (md_parse(body.data, (MD_SIZE)body.size, &parser, &self) != 0 && !out->refusal)
     out_of_memory();
   place_waiting_links(&self);
-  if (!out->refusal) scan_html(out, text_span(&self.html), false);
+  text_free(&out->base); /* GitHub drops it */
   map_free(&self.slugs);
   text_free(&self.html);
   text_free(&self.waiting);

@@ -86,6 +86,8 @@ static void add_faults(report *self, const check *finished) {
   if (finished->hit_max_pages)
     add_fault(self, format_string("stopped at the limit of %zu pages; raise --max-pages",
                                   (size_t)finished->options->max_pages));
+  if (check_is_full(finished))
+    text_add_field(&self->faults, span_of("stopped at the limit of memory; raise --max-memory"));
   if (finished->robots_refusals && self->pages <= finished->options->start_count)
     text_add_field(
         &self->faults,
