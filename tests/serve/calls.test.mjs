@@ -260,6 +260,26 @@ test('workers run at a raised nice value, and can be replaced after each call', 
   assert.equal(await server.text('/echo?input=b'), 'b');
 });
 
+test('under lasting overload, calls that could not finish in time are refused at once', async (t) => {
+  const server = await serve(t, tasks, ['--workers=1', '--timeout=2s']);
+  await server.text('/version');
+  // The worker finishes at most 100 of these within the timeout, and clients keep coming.
+  const statuses = [];
+  const arrivals = setInterval(() => {
+    server.send('/nap?input=long').then(
+      ({ status }) => statuses.push(status),
+      () => {},
+    );
+  }, 5);
+  t.after(() => clearInterval(arrivals));
+  await until(() => statuses.includes(503));
+  assert.equal(await server.text('/version'), 'one');
+  await until(() => statuses.filter((status) => status === 200).length > 160);
+  clearInterval(arrivals);
+  await until(async () => (await server.status()).queued === 0);
+  assert.equal((await server.send('/nap')).status, 200);
+});
+
 test('a script gets text in any charset as the same string, and no encoded body', async (t) => {
   const module = join(tempDir(t), 'tasks.mjs');
   writeFileSync(module, 'export const echo = (input) => input;');

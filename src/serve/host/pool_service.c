@@ -17,6 +17,7 @@ static void list_tasks(service *self, buffer *names) {
 
 static int submit(service *self, const ol_request *request, ol_id *id) {
   host *owner = host_of(self);
+  pacer_update(&owner->pacer, owner->pool, owner->config, uv_now(&owner->loop));
   return ol_submit(owner->pool, request, id);
 }
 
