@@ -121,7 +121,7 @@ async function sharing() {
 async function successesPerSecond({ url }, rate) {
   const started = performance.now();
   const elapsed = () => (performance.now() - started) / 1000;
-  const settling = 3;
+  const settling = 2.5;
   const [all, free] = [[], []];
   let successes = 0;
   const open = () => {
@@ -144,11 +144,15 @@ async function overload() {
     wrk(`${url}/work`, { seconds, connections: 8 }),
   );
   const rows = [['the peak: 8 connections', peak.perSecond, '100%']];
-  for (const flags of ['--max-queue=32', '--timeout=1s']) {
-    const rate = await withServer(offloop(plainTasks, flags), (server) =>
+  for (const flags of [[], ['--max-queue=32'], ['--timeout=1s']]) {
+    const rate = await withServer(offloop(plainTasks, ...flags), (server) =>
       successesPerSecond(server, 2 * peak.perSecond),
     );
-    rows.push([`twice that, ${flags}`, rate, `${Math.round((100 * rate) / peak.perSecond)}%`]);
+    rows.push([
+      `twice that, ${flags[0] ?? 'default flags'}`,
+      rate,
+      `${Math.round((100 * rate) / peak.perSecond)}%`,
+    ]);
   }
   printTable('Overload with a task of 10 ms', ['load', 'completed/s', 'of the peak'], rows);
 }

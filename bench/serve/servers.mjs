@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildDir, freePort, quick, rootDir, treeUsage, wrk } from '../support/index.mjs';
 
-export const seconds = quick ? 1 : 3;
+export const seconds = quick ? 1 : 2;
 export const workers = 2;
 export const plainTasks = join(buildDir, 'bench/serve/tasks.so');
 export const example = (name) => join(buildDir, 'examples', `${name}.so`);

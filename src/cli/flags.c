@@ -15,6 +15,8 @@ const arg_flag worker_flags[] = {
    "Workers kept while idle [all]", 0, OL_MAX_WORKERS},
   {"max-tasks-per-worker", ARG_NUMBER, POOL(max_tasks_per_worker), "N", NULL,
    "Replace a worker after N calls [never]", 0, 0},
+  {"calls-per-worker", ARG_NUMBER, POOL(calls_per_worker), "N", NULL,
+   "Calls that a worker may hold at once, for async JavaScript tasks that wait [1]", 1, 1024},
   {"nice", ARG_NUMBER, POOL(nice), "N", "10",
    "Added to the workers' nice value, so that replies come before computing", 0, 19},
   {"slice", ARG_MICROSECONDS, POOL(slice_us), "TIME", "1ms",
@@ -57,6 +59,8 @@ const arg_flag limit_flags[] = {
 int flags_finish_pool(const arg_command *command, pool_config *pool) {
   if (command->operands.count) pool->module = command->operands.items[0];
   if (!pool->module) return args_misuse(command, "MODULE is missing");
+  if (pool->calls_per_worker > 1 && !module_is_script(pool->module))
+    return args_misuse(command, "--calls-per-worker is for JavaScript modules");
   if (pool->mode < 0) pool->mode = OL_PROCESS;
   if (pool->workers && pool->min_workers > pool->workers)
     return args_misuse(command, "--min-workers is more than --workers");

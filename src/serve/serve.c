@@ -89,6 +89,6 @@ int serve_run(const serve_config *given) {
   }
   if (folder) config.site.static_folder = absolute;
   config.site.is_remote = config.pool.mode == OL_REMOTE;
-  config.site.text_is_utf8 = module_is_script(config.pool.module);
+  config.site.is_script = config.pool.module && module_is_script(config.pool.module);
   return front ? front_run(&config, strtoul(front, NULL, 10)) : listen_and_serve(&config);
 }

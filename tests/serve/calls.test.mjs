@@ -296,6 +296,28 @@ test('a script gets text in any charset as the same string, and no encoded body'
     'é',
   );
   assert.equal((await echo('text/plain; charset=utf-16le', 'abc')).status, 400);
+  assert.match(
+    (await echo('text/plain', Buffer.from('a long café', 'latin1'))).text,
+    /not UTF-8 at byte 10.*charset/,
+  );
+  assert.equal((await server.send('/echo?input=%22%FF%22')).status, 400);
   assert.equal((await echo('text/plain; charset=unheard-of', 'a')).status, 415);
   assert.equal((await echo('text/plain', 'a', { 'Content-Encoding': 'gzip' })).status, 415);
+});
+
+test('--calls-per-worker lets async tasks wait side by side', async (t) => {
+  const module = join(tempDir(t), 'tasks.mjs');
+  writeFileSync(
+    module,
+    `const waiting = [];
+     export const meet = () => new Promise((resolve) => {
+       if (waiting.push(resolve) === 3) for (const each of waiting) each('met');
+     });`,
+  );
+  const server = await serve(t, module, ['--workers=1', '--calls-per-worker=3']);
+  assert.deepEqual(await Promise.all([1, 2, 3].map(() => server.text('/meet'))), [
+    'met',
+    'met',
+    'met',
+  ]);
 });

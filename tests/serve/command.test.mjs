@@ -55,6 +55,7 @@ test('wrong usage gets one line that names the cause, and status 2', () => {
     [['--workers', '1', '--min-workers', '2'], /more than --workers/],
     [['--cors', 'example.test'], /an origin such as/],
     [['--input-header', 'fibo:'], /a header's name/],
+    [['--calls-per-worker', '2'], /for JavaScript modules/],
     [['--queue-name', 'q'], /needs --broker/],
     [['--mode', 'remote'], /needs --broker/],
     [['--broker', 'redis://127.0.0.1:1', '--workers', '2'], /--workers belongs to/],

@@ -45,6 +45,6 @@ bool module_is_script(const char *path) {
 int module_create_pool(ol_pool **pool, uv_loop_t *loop, const pool_config *config,
                        const ol_pool_options *options) {
   if (config->module && module_is_script(config->module))
-    return script_pool_create(pool, loop, options);
+    return script_pool_create(pool, loop, options, config->calls_per_worker);
   return ol_pool_create(pool, loop, options);
 }

@@ -4,8 +4,8 @@
 
 enum { SAMPLE_MS = 10, FEWEST_RUNS = 16 };
 
-/* How much of its timeout a call may expect to spend. The rest allows for uneven runs. */
-static const double share_of_timeout = 0.75;
+/* How much of its timeout a call may expect to spend. The rest allows for a slowdown. */
+static const double share_of_timeout = 0.5;
 
 /* The longest timeout among the tasks that have calls, so that none is refused for another's sake.
  * 0 if one has none. */

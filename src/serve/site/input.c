@@ -62,34 +62,45 @@ static bool read_query(const char *query, buffer *room) {
   return false;
 }
 
+/* Leaves the call's input as UTF-8, or as bytes that the task will get as they are. */
+static bool decode_for_script(http_exchange *exchange, ol_request *call, buffer *room) {
+  const http_request *request = http_request_of(exchange);
+  const char *coding = request->headers[HEADER_CONTENT_ENCODING];
+  char charset[48];
+  if (request->body.size && coding && *coding && strcasecmp(coding, "identity") != 0) {
+    http_add_header(exchange, "Accept-Encoding", "identity");
+    http_error(exchange, 415, "the server does not undo Content-Encoding; send the body as it is");
+    return false;
+  }
+  if (call->format == OL_FORMAT_BYTES) return true;
+  if (request->body.size &&
+      find_other_charset(request->headers[HEADER_CONTENT_TYPE], charset, sizeof charset)) {
+    if (!convert(exchange, charset, request->body, room)) return false;
+    call->input = (ol_bytes){room->data, room->size};
+  }
+  size_t sound = utf8_prefix(call->input.data, call->input.size);
+  if (sound == call->input.size) return true;
+  http_error(exchange, 400,
+             "the input is not UTF-8 at byte %zu; name its encoding with a charset parameter in "
+             "Content-Type, or send it as application/octet-stream",
+             sound);
+  return false;
+}
+
 bool input_read(const site_config *config, http_exchange *exchange, ol_request *call,
                 buffer *room) {
   const http_request *request = http_request_of(exchange);
-  const char *type = request->headers[HEADER_CONTENT_TYPE];
   const char *header = request->headers[HEADER_CUSTOM];
-  const char *coding = request->headers[HEADER_CONTENT_ENCODING];
-  char charset[48];
-  call->input = request->body;
-  call->format = format_of(type);
-  if (request->body.size > 0) {
-    if (config->text_is_utf8 && coding && *coding && strcasecmp(coding, "identity") != 0) {
-      http_add_header(exchange, "Accept-Encoding", "identity");
-      http_error(exchange, 415,
-                 "the server does not undo Content-Encoding; send the body as it is");
-      return false;
-    }
-    if (!config->text_is_utf8 || call->format == OL_FORMAT_BYTES ||
-        !find_other_charset(type, charset, sizeof charset))
-      return true;
-    if (!convert(exchange, charset, request->body, room)) return false;
-    call->input = (ol_bytes){room->data, room->size};
-  } else if (header) {
+  call->format = OL_FORMAT_JSON;
+  if (request->body.size == 0 && header) {
     call->input = (ol_bytes){header, strlen(header)};
-    call->format = OL_FORMAT_JSON;
-  } else if (read_query(request->query, room)) {
+  } else if (request->body.size == 0 && read_query(request->query, room)) {
     call->input = (ol_bytes){room->data, room->size};
-    call->format = OL_FORMAT_JSON;
+  } else {
+    call->input = request->body;
+    call->format = format_of(request->headers[HEADER_CONTENT_TYPE]);
   }
+  if (config->is_script && !decode_for_script(exchange, call, room)) return false;
   if (room->failed) http_error(exchange, 503, "the server is out of memory");
   return !room->failed;
 }

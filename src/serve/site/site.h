@@ -17,9 +17,9 @@ typedef struct {
   arg_list cors_origins;
   arg_list allowed_hosts;
   bool access_log;
-  bool text_is_utf8; /* the tasks take strings, so other character sets are converted */
-  bool is_remote;    /* tasks become known only as machines join */
-  bool pages_only;   /* health, metrics and status, but no calls */
+  bool is_script;  /* the tasks take strings, so other character sets are converted */
+  bool is_remote;  /* tasks become known only as machines join */
+  bool pages_only; /* health, metrics and status, but no calls */
 } site_config;
 
 typedef struct {

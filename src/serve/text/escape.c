@@ -23,13 +23,17 @@ static size_t read_character(const char *data, size_t size, uint32_t *code) {
   return *code < smallest[length] || *code > 0x10FFFF || surrogate ? 0 : length;
 }
 
-bool is_utf8(const char *data, size_t size) {
-  uint32_t code;
-  for (size_t at = 0, length; at < size; at += length) {
-    length = read_character(data + at, size - at, &code);
-    if (length == 0) return false;
+size_t utf8_prefix(const char *data, size_t size) {
+  size_t at = 0;
+  for (uint32_t code; at < size;) {
+    uint64_t word = UINT64_MAX;
+    if (size - at >= sizeof word) memcpy(&word, data + at, sizeof word);
+    bool is_ascii = !(word & UINT64_C(0x8080808080808080));
+    size_t length = is_ascii ? sizeof word : read_character(data + at, size - at, &code);
+    if (length == 0) break;
+    at += length;
   }
-  return true;
+  return at;
 }
 
 /* Puts a backslash before `special` characters. A label has no way to spell control characters. */

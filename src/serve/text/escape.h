@@ -4,7 +4,11 @@
 
 #include "serve/text/buffer.h"
 
-bool is_utf8(const char *data, size_t size);
+/* How many bytes from the start are UTF-8. */
+size_t utf8_prefix(const char *data, size_t size);
+static inline bool is_utf8(const char *data, size_t size) {
+  return utf8_prefix(data, size) == size;
+}
 
 /* These two add the quotes, and replace what is not UTF-8. */
 void add_json_string(buffer *out, const char *text);
