@@ -20,4 +20,7 @@ target_compile_options(offloop_node PRIVATE -fno-semantic-interposition -fno-plt
 target_link_libraries(offloop_node PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # A C task's thread may outlive the Node Worker that loaded the addon.
 target_link_options(offloop_node PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic)
+# remote.c embeds these.
+file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/broker/lua/*.lua)
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/broker/remote.c PROPERTY OBJECT_DEPENDS ${scripts})
 add_dependencies(offloop_node offloop-worker)

@@ -1,4 +1,5 @@
 import Pool from './index.js';
+import shared from './lib/context.js';
 
 export default Pool;
 export { Pool, Pool as Piscina };
@@ -11,5 +12,7 @@ export const {
   transferableSymbol,
   valueSymbol,
   version,
-  workerData,
 } = Pool;
+
+export let { workerData } = Pool;
+shared.context.onWorkerData.push(() => ({ workerData } = Pool));

@@ -1,6 +1,7 @@
-// Calls per second of an echo task. LOADS and POOLS are patterns that choose a part.
+// Calls per second of an echo task. LOADS and POOLS are patterns that choose a part, and
+// ROUND_MS is the length of each warm-up and each measurement.
 import assert from 'node:assert/strict';
-import { median, printTable, quick, ratio } from '../support/index.mjs';
+import { printTable, quick, ratio } from '../support/index.mjs';
 import { chosen, isolated, rateOf } from './support/measure.mjs';
 import { pools } from './support/pools.mjs';
 
@@ -32,7 +33,7 @@ const loads = {
 
 const measure = await isolated(import.meta.url, async (name, loadNames) => {
   const pool = await pools[name].open();
-  const milliseconds = quick ? 100 : 400;
+  const milliseconds = Number(process.env.ROUND_MS ?? (quick ? 50 : 150));
   const rates = {};
   for (const load of loadNames) {
     const { make, moves } = loads[load];
@@ -45,9 +46,8 @@ const measure = await isolated(import.meta.url, async (name, loadNames) => {
       : () => pool.run('echo', input);
     const comparable = (value) => (Buffer.isBuffer(value) ? new Uint8Array(value) : value);
     assert.deepEqual(comparable(await call(0)), comparable(input));
-    const rounds = [];
-    while (rounds.length < 4) rounds.push(await rateOf(call, inFlight, milliseconds));
-    rates[load] = median(rounds.slice(1));
+    await rateOf(call, inFlight, milliseconds);
+    rates[load] = await rateOf(call, inFlight, milliseconds);
   }
   await pool.close();
   return rates;
@@ -55,7 +55,9 @@ const measure = await isolated(import.meta.url, async (name, loadNames) => {
 
 const loadNames = chosen(Object.keys(loads), 'LOADS');
 for (const [column, kind] of ['thread', 'process'].entries()) {
-  const names = chosen(Object.keys(pools), 'POOLS').filter((name) => pools[name].kind === kind);
+  const names = chosen(Object.keys(pools), 'POOLS').filter(
+    (name) => pools[name].kind === kind && !pools[name].forLongCalls,
+  );
   const results = names.map((name) => {
     const { json, moves } = pools[name];
     const fits = (load) => (!json || loads[load].json) && (moves || !loads[load].moves);

@@ -35,12 +35,12 @@ const measure = await isolated(import.meta.url, async (way, rounds) => {
   // Reading /proc delays the loop, so memory is sampled while the load warms up.
   let memory = 0;
   const sampler = setInterval(() => (memory = Math.max(memory, treeUsage().pssBytes)), 100);
-  await load(1000);
+  await load(500);
   clearInterval(sampler);
   const delay = monitorEventLoopDelay({ resolution: 1 });
   delay.enable();
   await sleep(5);
-  const rate = await load(quick ? 500 : 2500);
+  const rate = await load(quick ? 400 : 1200);
   await sleep(5);
   // The monitor counts its own interval too.
   return [rate, Math.max(delay.percentile(99) / 1e6 - 1, 0), memory / 2 ** 20];

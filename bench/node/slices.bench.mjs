@@ -10,7 +10,7 @@ const perMillisecond = roundsPerMillisecond();
 const times = (count, action) => Promise.all(Array.from({ length: count }, action));
 
 async function loopDelay() {
-  const length = quick ? 50 : 200;
+  const length = quick ? 50 : 100;
   const pool = new Pool({ filename, mode: 'loop' });
   await pool.tasks.sliced(20 * perMillisecond);
   const byHand = async () => {
@@ -33,7 +33,7 @@ async function loopDelay() {
 }
 
 async function cost() {
-  const rounds = (quick ? 30 : 100) * perMillisecond;
+  const rounds = (quick ? 20 : 50) * perMillisecond;
   const rows = [];
   for (const mode of ['loop', 'thread', 'process']) {
     const pool = new Pool({ filename, mode, maxThreads: 1 });
@@ -68,7 +68,7 @@ async function shortAmongLong() {
     await times(WORKERS, () => pool.run(task, 50 * perMillisecond));
     let isOver = false;
     const long = times(WORKERS, async () => {
-      for (let call = 0; call < (quick ? 1 : 3); call++)
+      for (let call = 0; call < (quick ? 1 : 2); call++)
         await pool.run(task, 1000 * perMillisecond);
       isOver = true;
     });

@@ -43,7 +43,7 @@ async function startUp(name) {
 const measure = await isolated(import.meta.url, (what, ...args) =>
   ({ speedUp, startUp })[what](...args),
 );
-const names = ['offloop', 'offloop processes', 'piscina', 'piscina, one call a worker'];
+const names = ['offloop', 'offloop processes', 'piscina'];
 const perMillisecond = roundsPerMillisecond();
 
 printTable(
@@ -51,7 +51,7 @@ printTable(
   ['task', 'pool', 'of the ideal speed-up', 'CPU ms a call'],
   [0.1, 1, 100].flatMap((milliseconds) =>
     names.map((name) => {
-      const calls = Math.round((quick ? 800 : 4000) / milliseconds);
+      const calls = Math.round((quick ? 400 : 1000) / milliseconds);
       const { ofIdeal, cpu } = measure(
         'speedUp',
         name,
@@ -66,8 +66,8 @@ printTable(
 printTable(
   'Starting a pool of two workers',
   ['pool', 'ms from import to first result', 'idle MiB, with the program'],
-  names.slice(0, 3).map((name) => {
-    const runs = Array.from({ length: quick ? 3 : 9 }, () => measure('startUp', name));
+  names.map((name) => {
+    const runs = Array.from({ length: quick ? 3 : 5 }, () => measure('startUp', name));
     return [
       name,
       median(runs.map((run) => run.firstResult)),

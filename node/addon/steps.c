@@ -133,10 +133,29 @@ JS_FUNCTION(copy, 1) {
   return buffer;
 }
 
+/* slice(handle): a call of a plain function turns out to be sliced. */
+JS_FUNCTION(slice, 1) {
+  const runner *self = js_to_handle(env, argv[0]);
+  held_call *call = named_call(self);
+  if (!call) return NULL;
+  task_declaration declaration = self->tasks[call->task].declaration;
+  declaration.sliced = true;
+  /* It was admitted once with these flags, so it stays held. */
+  worker_admit(self->worker, call, &declaration);
+  return NULL;
+}
+
 JS_FUNCTION(wake, 1) {
   const runner *self = js_to_handle(env, argv[0]);
   held_call *call = named_call(self);
   if (call) worker_wake(self->worker, call);
+  return NULL;
+}
+
+JS_FUNCTION(extend_grace, 1) {
+  const runner *self = js_to_handle(env, argv[0]);
+  held_call *call = named_call(self);
+  if (call) worker_extend_grace(self->worker, call);
   return NULL;
 }
 
@@ -158,6 +177,8 @@ void export_steps(napi_env env, napi_value exports) {
   js_export(env, exports, "finish", finish);
   js_export(env, exports, "emit", emit);
   js_export(env, exports, "copy", copy);
+  js_export(env, exports, "slice", slice);
+  js_export(env, exports, "extendGrace", extend_grace);
   js_export(env, exports, "wake", wake);
   js_export(env, exports, "isCancelled", is_cancelled);
   js_export(env, exports, "setContentType", set_content_type);

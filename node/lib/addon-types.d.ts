@@ -55,11 +55,13 @@ export interface Addon {
   declare(worker: Handle, name: string, declaration: Declaration): void;
   resolve(worker: Handle, task: number, declaration: Declaration): void;
   serve(worker: Handle, failed: boolean, beside: Beside): void;
-  note(worker: Handle, format: number, bytes: Uint8Array, size: number): boolean;
+  note(worker: Handle, format: number, bytes: ArrayBufferView, size: number): boolean;
   retire(worker: Handle): void;
   finish(worker: Handle, beside: Beside): void;
   emit(worker: Handle, beside: Beside): number;
   copy(view: ArrayBufferView): Buffer<ArrayBuffer>;
+  slice(worker: Handle): void;
+  extendGrace(worker: Handle): void;
   wake(worker: Handle): void;
   isCancelled(worker: Handle): boolean;
   setContentType(worker: Handle, type: string): number;

@@ -5,6 +5,7 @@
  * @typedef {object} Context
  * @property {boolean} isWorker whether this thread is a pool's worker
  * @property {unknown} workerData
+ * @property {(() => void)[]} onWorkerData each runs when it changes, which it does in mode 'loop'
  * @property {Set<string>} files that this worker has loaded, or is loading, for their tasks
  * @property {{facade: import('../types').CurrentTask} | undefined} call whose code runs right now
  * @property {import('node:async_hooks').AsyncLocalStorage<any> | undefined} calls
@@ -21,6 +22,7 @@ const globals = globalThis;
 const context = (globals[Symbol.for('offloop.context')] ??= {
   isWorker: false,
   workerData: undefined,
+  onWorkerData: [],
   files: new Set(),
   call: undefined,
   calls: undefined,

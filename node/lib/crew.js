@@ -3,12 +3,25 @@
 
 const { decode } = require('../codec');
 const { Format } = require('./exchange');
+const { isNative } = require('./files');
 const { Member } = require('./member');
+const { portsIn } = require('./options');
 
 /** @typedef {import('./owner').Owner} Owner */
 
+/**
+ * Threads that start later get `workerData` as it was when the pool was made.
+ * @param {import('../types').FilledOptions} options
+ */
+function optionsOfWorkers(options) {
+  const { mode, filename, workerData } = options;
+  if (mode !== 'thread' || isNative(filename) || workerData === undefined) return options;
+  return { ...options, workerData: structuredClone(workerData, { transfer: portsIn(workerData) }) };
+}
+
 class Crew {
   #owner;
+  #options;
   /** @type {Map<number, Member>} */
   members = new Map();
   /** @type {Set<(worker: number) => void>} Each runs just before a worker starts. */
@@ -17,6 +30,7 @@ class Crew {
   /** @param {Owner} owner */
   constructor(owner) {
     this.#owner = owner;
+    this.#options = optionsOfWorkers(owner.options);
   }
 
   /** @param {number} id */
@@ -35,7 +49,7 @@ class Crew {
     const owner = this.#owner;
     this.members.get(id)?.start(
       ticket,
-      owner.options,
+      this.#options,
       (message) => owner.emit('message', message),
       (how) => owner.addon.reportExit(owner.handle, id, how),
     );
@@ -69,6 +83,7 @@ class Crew {
     }
     const postbox = this.members.get(id)?.postbox;
     if (format === Format.NUMBER && postbox) this.#owner.parcels.handOver(note, postbox);
+    else if (format === Format.POSTED) postbox?.dropBefore(note);
     else if (format === Format.UNCAUGHT) this.#owner.emit('error', decode(note, 0, note.length));
     else if (format === Format.MESSAGE) this.#owner.emit('message', decode(note, 0, note.length));
   }

@@ -61,7 +61,10 @@ function refusalError(status, { maxQueue, mode }) {
     case Status.CLOSED:
       return closedError();
     case Status.TOO_BIG:
-      return offloopError(status, `the input is too large for mode '${mode}'`);
+      return offloopError(
+        status,
+        `the input is larger than ${mode === 'remote' ? '64 MiB' : '1 GiB'}`,
+      );
     case Status.NOT_SUPPORTED:
       return offloopError(status, `this is not possible in mode '${mode}'`);
     case Status.QUEUE_FULL:

@@ -39,7 +39,7 @@ const Format = Object.freeze({
   LATIN1: 5,
   UTF16: 6,
   POSTED: 7,
-  // Only in notes. A note that is a NUMBER asks for the parcel of that token.
+  // Only in notes. There a NUMBER asks for the parcel of that token, and POSTED announces one.
   STDOUT: 8,
   STDERR: 9,
   UNCAUGHT: 10,

@@ -38,10 +38,8 @@ async function* mapInputs(dispatcher, inputs, options, usualWindow) {
   let isExhausted = false;
   let wake = () => {};
 
-  /** @param {IteratorResult<unknown>} step */
-  function accept({ done, value: input }) {
-    if (done) isExhausted = true;
-    if (isExhausted || abortion) return;
+  /** @param {unknown} input */
+  function callFor(input) {
     const index = started++;
     /** @param {Outcome} outcome */
     const end = (outcome) => {
@@ -54,13 +52,7 @@ async function* mapInputs(dispatcher, inputs, options, usualWindow) {
       (reason) => end({ status: 'rejected', reason, input, index }),
     );
     running.add(call);
-    dispatcher.start(call, input, each);
-  }
-
-  /** @param {unknown} error */
-  function failSource(error) {
-    sourceFailure = { error };
-    isExhausted = true;
+    return call;
   }
 
   // A slow source must not hold back the results that are there already.
@@ -68,10 +60,16 @@ async function* mapInputs(dispatcher, inputs, options, usualWindow) {
     isReading = true;
     try {
       while (!isExhausted && !abortion && started - given < concurrency) {
-        accept(isAsync ? await source.next() : source.next());
+        const { done, value } = isAsync ? await source.next() : source.next();
+        if (done) isExhausted = true;
+        if (done || abortion) break;
+        const call = callFor(value);
+        let room;
+        while (!abortion && (room = dispatcher.start(call, value, each, true))) await room;
       }
     } catch (error) {
-      failSource(error);
+      sourceFailure = { error };
+      isExhausted = true;
     }
     isReading = false;
     wake();

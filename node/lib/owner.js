@@ -22,7 +22,7 @@ const { Parcels } = require('./parcels');
 const { TO_A_PROCESS, cannotPostError } = require('./postbox');
 const { settingsOf } = require('./settings');
 const { Watch } = require('./signals');
-const { detach, isCopied, isMoved, unwrap } = require('./transfer');
+const { CHEAP_COPY, detach, isCopied, isMoved, unwrap } = require('./transfer');
 const { bytesOf, clonedValues } = require('./values');
 
 /**
@@ -39,7 +39,6 @@ const USUAL_CALLS = 4096;
 
 class Owner {
   addon = loadAddon();
-  crew = new Crew(this);
   parcels = new Parcels();
   /** Calls that have not settled, and those that have. Neither counts ready() and reload(). */
   pending = 0;
@@ -66,6 +65,7 @@ class Owner {
   constructor(options, broker, observer) {
     this.options = options;
     this.#observer = observer;
+    this.crew = new Crew(this);
     const native = isNative(options.filename);
     this.#values = native ? require('./plain-values').plainValues : clonedValues;
     this.#outcomes = new Outcomes(this, this.#exchange, this.#values);
@@ -131,7 +131,8 @@ class Owner {
    * @param {RunOptions} options
    */
   #submitMoved(call, { value, transfers }, options) {
-    const isCheap = isCopied(transfers, this.hasPorts);
+    const most = this.pending < this.options.maxThreads ? CHEAP_COPY.POSTED : CHEAP_COPY.ASKED_FOR;
+    const isCheap = isCopied(transfers, this.hasPorts ? most : CHEAP_COPY.NO_PORT);
     const beside = isCheap ? this.#values.put(this.#exchange, value) : null;
     if (beside === null) return this.#submitPosted(call, value, transfers, options);
     this.#send(call, beside, options, undefined, true);
@@ -330,7 +331,7 @@ class Owner {
     }
     if (!this.#mayHaveStrayParcels) return;
     this.#mayHaveStrayParcels = false;
-    for (const member of this.crew.members.values()) member.postbox?.clear();
+    for (const member of this.crew.members.values()) member.postbox?.dropBefore(Infinity);
   }
 }
 

@@ -32,6 +32,8 @@ class Pool extends EventEmitterAsyncResource {
   #createdAt = process.hrtime.bigint();
   #needsDrain = false;
   #wasBusy = false;
+  /** @type {(() => void)[]} */
+  #awaitingRoom = [];
   /** @type {Promise<void> | undefined} */
   #closed;
   /** @type {(() => void) | undefined} */
@@ -76,8 +78,9 @@ class Pool extends EventEmitterAsyncResource {
    * @param {Call} call
    * @param {unknown} input
    * @param {RunOptions} options
+   * @returns {Promise<void> | void} if `mayWait` and the queue is full, when to try again
    */
-  #start(call, input, options) {
+  #start(call, input, options, mayWait = false) {
     try {
       if (options !== NO_OPTIONS) checkRunOptions(options);
       call.name = taskNameOf(this.#options, options);
@@ -87,6 +90,8 @@ class Pool extends EventEmitterAsyncResource {
       this.#wasBusy = true;
       if (!this.#needsDrain && owner.pending >= this.#capacity) this.#announceDrain(true);
     } catch (error) {
+      const isFull = mayWait && /** @type {any} */ (error)?.code === 'ERR_OFFLOOP_QUEUE_FULL';
+      if (isFull && this.#owner?.pending) return new Promise((go) => this.#awaitingRoom.push(go));
       call.reject(error);
     }
   }
@@ -117,6 +122,7 @@ class Pool extends EventEmitterAsyncResource {
 
   /** @param {import('./owner').Owner} owner */
   #afterCalls(owner) {
+    if (this.#awaitingRoom.length > 0) for (const go of this.#awaitingRoom.splice(0)) go();
     if (this.#needsDrain && owner.pending < this.#capacity) this.#announceDrain(false);
     if (owner.pending > 0) return;
     if (this.#wasBusy) {
@@ -128,7 +134,7 @@ class Pool extends EventEmitterAsyncResource {
 
   /** @type {import('./stream').Dispatcher} */
   #dispatcher = {
-    start: (call, input, options) => this.#start(call, input, options),
+    start: (call, input, options, mayWait) => this.#start(call, input, options, mayWait),
     cancel: (call, error) => this.#owner?.cancel(call, error),
     hold: (call, paused) =>
       this.#owner?.addon[paused ? 'pause' : 'resume'](this.#owner.handle, call.id),

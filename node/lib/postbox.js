@@ -106,10 +106,13 @@ class Postbox {
     else this.#awaited.delete(token);
   }
 
-  /** Lets go of parcels whose calls were cancelled. No call may be pending. */
-  clear() {
-    this.has(NaN);
-    this.#arrived.clear();
+  /**
+   * Lets go of the parcels before this one. Results come in order, so nobody will take them.
+   * @param {number} token
+   */
+  dropBefore(token) {
+    this.has(token);
+    for (const each of this.#arrived.keys()) if (each < token) this.#arrived.delete(each);
   }
 
   close() {
@@ -123,8 +126,11 @@ class Postbox {
  * @param {string} where completes "cannot be sent ..."
  */
 function cannotPostError(transfers, where) {
-  const item = transfers.find((each) => !(each instanceof ArrayBuffer));
-  const what = item ? `a transferred ${item.constructor?.name}` : codec.output.obstacle;
+  const kinds = transfers.filter((each) => !(each instanceof ArrayBuffer));
+  const what =
+    kinds.length > 0
+      ? `a transferred ${kinds[0]?.constructor?.name ?? kinds[0]}`
+      : codec.output.obstacle;
   const error = offloopError(Status.NOT_SUPPORTED, `${what} cannot be sent ${where}`);
   return Object.assign(error, { name: 'DataCloneError' });
 }

@@ -76,7 +76,7 @@ function settingsOf(options, broker) {
     timeout: engineNumber(options.timeout),
     grace: engineNumber(options.grace),
     retries: engineNumber(options.retries),
-    cache_size: engineNumber(options.cacheSize),
+    cache_size: engineNumber(options.cacheTtl === 0 ? 0 : options.cacheSize),
     cache_ttl: engineNumber(options.cacheTtl),
     slice_us: engineNumber(options.slice && options.slice * 1000),
     max_sliced: engineNumber(options.maxSliced),

@@ -7,10 +7,13 @@ const { AbortError } = require('./errors');
 /** With more than this unread, the task is paused. */
 const MOST_UNREAD = 16;
 
+/** @typedef {import('../types').RunOptions} RunOptions */
+
 /**
  * What map and stream need of a pool.
  * @typedef {object} Dispatcher
- * @property {(call: Call, input: unknown, options: import('../types').RunOptions) => void} start
+ * @property {(call: Call, input: unknown, options: RunOptions, mayWait?: boolean) => Promise<void> | void} start
+ *   With `mayWait`, a full queue gives a promise of the time to try again.
  * @property {(call: Call, error: unknown) => void} cancel
  * @property {(call: Call, paused: boolean) => void} hold
  */
@@ -31,7 +34,7 @@ class Stream {
   /**
    * @param {Dispatcher} dispatcher
    * @param {unknown} input
-   * @param {import('../types').RunOptions} options
+   * @param {RunOptions} options
    */
   constructor(dispatcher, input, options) {
     this.#dispatcher = dispatcher;

@@ -8,8 +8,11 @@ const valueSymbol = Symbol.for('Piscina.valueOf');
 // Registered, because a bundled task file may carry its own copy of this module.
 const movedSymbol = Symbol.for('offloop.moved');
 
-/** Up to this many bytes, a copy through the channel costs less than a message on a port. */
-const CHEAP_COPY = 32 << 10;
+/**
+ * Up to this many bytes, a copy through the channel costs less than a message on a port, and than
+ * one that a worker must ask for.
+ */
+const CHEAP_COPY = Object.freeze({ POSTED: 32 << 10, ASKED_FOR: 256 << 10, NO_PORT: Infinity });
 
 class Moved {
   #value;
@@ -66,15 +69,15 @@ function unwrap(given, transferList = []) {
 /**
  * Whether to copy a value and then detach its transfers, which looks the same as transferring.
  * @param {any[]} transfers
- * @param {boolean} mayPost
+ * @param {number} most a CHEAP_COPY
  */
-function isCopied(transfers, mayPost) {
+function isCopied(transfers, most) {
   let size = 0;
   for (const item of transfers) {
     if (!(item instanceof ArrayBuffer)) return false;
     size += item.byteLength;
   }
-  return !mayPost || size <= CHEAP_COPY;
+  return size <= most;
 }
 
 /** @type {import('node:worker_threads').MessagePort | undefined} */
@@ -94,4 +97,13 @@ function detach(buffers) {
   }
 }
 
-module.exports = { detach, isCopied, isMoved, move, transferableSymbol, unwrap, valueSymbol };
+module.exports = {
+  CHEAP_COPY,
+  detach,
+  isCopied,
+  isMoved,
+  move,
+  transferableSymbol,
+  unwrap,
+  valueSymbol,
+};

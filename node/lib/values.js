@@ -101,7 +101,7 @@ function putThrown(exchange, thrown) {
 function take({ fields, bytes }, record, beside) {
   const format = fields[record + Field.FORMAT];
   const place = fields[record + Field.PLACE];
-  if (format === Format.NUMBER) return place;
+  if (format === Format.NUMBER || format === Format.POSTED) return place;
   if (format === Format.VALUE) {
     const size = fields[record + Field.SIZE] | 0;
     if (place < 0) return codec.decode(beside, 0, size);

@@ -8,12 +8,23 @@ const { AbortError, Status, statusOf } = require('../lib/errors');
 /** As `step_result` in src/worker/worker.h. */
 const Step = Object.freeze({ DONE: 0, AGAIN: 1, WAITING: 2 });
 
+const SIGN_OF_LIFE_MS = 5;
+const MOST_SIGNS_OF_LIFE = 10_000 / SIGN_OF_LIFE_MS;
+
 const calls = (context.calls ??= new AsyncLocalStorage());
 
 /** @param {any} generator */
 const next = (generator) => generator.next();
 /** @param {any} generator */
 const close = (generator) => generator.return();
+
+/**
+ * By its methods, because compilers make generators out of plain objects.
+ * @param {any} value
+ */
+function isGenerator(value) {
+  return typeof value?.next === 'function' && typeof value.return === 'function';
+}
 
 class HeldCall {
   /**
@@ -63,6 +74,7 @@ class HeldCall {
    * @param {unknown} argument
    */
   enter(code, argument) {
+    if (this.runner.sharesLoop) this.runner.onEnter?.();
     if (!this.runner.sharesLoop || this.task?.isAsync) return calls.run(this, code, argument);
     context.call = this;
     try {
@@ -75,12 +87,12 @@ class HeldCall {
   /** @param {unknown} input */
   start(input) {
     try {
-      const { handler } = /** @type {import('./modules').Task} */ (this.task);
+      const { handler, declaration } = /** @type {import('./modules').Task} */ (this.task);
       const result = this.enter(handler, input);
-      const kind = typeof result?.next === 'function' && result[Symbol.toStringTag];
-      if (kind !== 'Generator' && kind !== 'AsyncGenerator') return this.conclude(result);
+      if (!isGenerator(result)) return this.conclude(result);
       this.generator = result;
-      this.generatorIsAsync = kind === 'AsyncGenerator';
+      this.generatorIsAsync = Symbol.asyncIterator in result;
+      if (!declaration.sliced) this.runner.replies.slice(this);
     } catch (error) {
       return this.fail(error);
     }
@@ -164,6 +176,12 @@ class HeldCall {
    */
   async unwind(error) {
     this.isStopping = this.isAwaiting = true;
+    // It may only be waiting. While this timer fires, its worker is sound and need not be stopped.
+    let signsLeft = MOST_SIGNS_OF_LIFE;
+    const showLife = () =>
+      signsLeft-- > 0 ? this.runner.replies.extendGrace(this) : clearInterval(timer);
+    const timer = setInterval(showLife, SIGN_OF_LIFE_MS).unref();
+    showLife();
     try {
       let step = await this.enter(close, this.generator);
       while (!step.done) {
@@ -173,6 +191,7 @@ class HeldCall {
     } catch {
       // The call has its outcome already.
     }
+    clearInterval(timer);
     this.fail(error);
   }
 }

@@ -19,6 +19,8 @@ const { parseTaskName } = require('../lib/task-names');
  */
 
 const PACKAGE = `${dirname(__dirname)}/`;
+/** What functions and prototypes have without exporting it. */
+const BUILT_IN = new Set(['arguments', 'caller', 'constructor', 'prototype']);
 let freshLoads = 0;
 
 /**
@@ -62,12 +64,15 @@ async function loadExports(path, afresh) {
 function exportOf(exports, name) {
   if (Object(exports) !== exports) return undefined;
   if (name === 'default' && typeof exports === 'function') return exports;
-  return Object.prototype.propertyIsEnumerable.call(exports, name) ? exports[name] : undefined;
+  const isOwn = BUILT_IN.has(name)
+    ? Object.prototype.propertyIsEnumerable
+    : Object.prototype.hasOwnProperty;
+  return isOwn.call(exports, name) ? exports[name] : undefined;
 }
 
 /** @param {any} exports */
 function taskNamesOf(exports) {
-  const names = new Set(['default', ...Object.keys(Object(exports))]);
+  const names = new Set(['default', ...Object.getOwnPropertyNames(Object(exports))]);
   return [...names].filter((name) => {
     try {
       return typeof exportOf(exports, name) === 'function';

@@ -2,7 +2,24 @@
 'use strict';
 
 const { context } = require('../lib/context');
+const { findFile } = require('../lib/files');
 const { Runner } = require('./runner');
+
+/** The program's own file is loaded already, so importing it waits only for its top-level await. */
+const PATIENCE = 1000;
+
+/** @param {string | null} filename */
+function isTheProgram(filename) {
+  const file = filename && process.argv[1] && findFile(filename);
+  return Boolean(file) && file === findFile(process.argv[1]);
+}
+
+function awaitsItself() {
+  return new Error(
+    "it is the program itself, whose top-level await has not ended. In mode 'loop', give the " +
+      'tasks as `module: { name: task }` in place of a filename',
+  );
+}
 
 /**
  * @param {bigint} ticket
@@ -23,13 +40,21 @@ function startOnLoop(ticket, port, options, id, onExit) {
       onExit();
     },
   });
+  // Several pools may share the loop, and what task code imports must follow the one that runs.
+  if (!context.isWorker) {
+    runner.onEnter = () => {
+      context.exitHooks = runner.exitHooks;
+      if (context.workerData === options.workerData) return;
+      context.workerData = options.workerData;
+      for (const update of context.onWorkerData) update();
+    };
+  }
   // The engine is in the middle of starting this worker, so the module's code must wait.
   setImmediate(() => {
-    if (!context.isWorker) {
-      context.exitHooks = runner.exitHooks;
-      context.workerData = options.workerData;
-    }
+    runner.onEnter?.();
     runner.load();
+    if (isTheProgram(options.filename))
+      setTimeout(() => runner.failToLoad(awaitsItself()), PATIENCE).unref();
   });
   return runner;
 }

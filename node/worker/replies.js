@@ -5,12 +5,13 @@ const { loadAddon } = require('../lib/addon');
 const { Status, offloopError } = require('../lib/errors');
 const { Field, Format } = require('../lib/exchange');
 const { TO_A_PROCESS, cannotPostError, pack } = require('../lib/postbox');
-const { detach, isCopied, isMoved, unwrap } = require('../lib/transfer');
+const { CHEAP_COPY, detach, isCopied, isMoved, unwrap } = require('../lib/transfer');
 const { binaryOf } = require('../lib/values');
 
 /** @typedef {import('./held-call').HeldCall} HeldCall */
 
 const WORTH_POSTING = 512 << 10;
+const noted = new Float64Array(new ArrayBuffer(8));
 
 class Replies {
   #addon = loadAddon();
@@ -46,7 +47,8 @@ class Replies {
       return beside === null ? this.#post(call, value, []) : beside;
     }
     const { value: inner, transfers } = unwrap(value);
-    const isCheap = isCopied(transfers, this.#postbox !== undefined && !call.isShared);
+    const mayPost = this.#postbox && !call.isShared;
+    const isCheap = isCopied(transfers, mayPost ? CHEAP_COPY.POSTED : CHEAP_COPY.NO_PORT);
     const beside = isCheap ? call.values.put(this.#exchange, inner) : null;
     if (beside === null) return this.#post(call, inner, transfers);
     this.#copied = transfers;
@@ -67,9 +69,20 @@ class Replies {
     if (!this.#postbox) throw cannotPostError(transfers, TO_A_PROCESS);
     if (call.isShared) throw cannotPostError(transfers, 'as a result that calls share or cache');
     const token = ++this.#lastToken;
-    if (!this.isCancelled(call)) this.#postbox.post(pack(token, value, transfers), transfers);
+    this.#postbox.post(pack(token, value, transfers), transfers);
+    // The reply of a cancelled call is dropped unseen, and its parcel would pile up with the owner.
+    this.noteToken(Format.POSTED, token);
     this.#exchange.describeNumber(Format.POSTED, token);
     return undefined;
+  }
+
+  /**
+   * @param {number} format
+   * @param {number} token
+   */
+  noteToken(format, token) {
+    noted[0] = token;
+    this.#addon.note(this.#handle, format, noted, noted.byteLength);
   }
 
   /**
@@ -136,6 +149,16 @@ class Replies {
     this.#detachCopied();
     if (status === 0 || status === Status.CANCELLED) return;
     throw offloopError(status, 'a partial result is larger than 1 GiB, or than the free memory');
+  }
+
+  /** @param {HeldCall} call */
+  slice(call) {
+    this.#addon.slice(this.#about(call));
+  }
+
+  /** @param {HeldCall} call */
+  extendGrace(call) {
+    if (call.isHeld) this.#addon.extendGrace(this.#about(call));
   }
 
   /** @param {HeldCall} call */

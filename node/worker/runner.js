@@ -39,6 +39,8 @@ class Runner {
   isLoading = true;
   /** @type {Set<() => unknown>} */
   exitHooks = new Set();
+  /** @type {(() => void) | undefined} On the owner's loop, runs before each piece of task code. */
+  onEnter;
 
   #addon = loadAddon();
   #exchange = new Exchange();
@@ -192,7 +194,7 @@ class Runner {
     if (!call.token) return call.start(postbox.take(token));
     if (!hasAsked) {
       postbox.expect(token, () => this.replies.wake(call));
-      this.sendNote(Format.NUMBER, new Uint8Array(Float64Array.of(token).buffer), 8);
+      this.replies.noteToken(Format.NUMBER, token);
     }
     return Step.WAITING;
   }

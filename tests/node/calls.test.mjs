@@ -156,6 +156,11 @@ inModes(allModes, (open) => {
     assert.equal((await pool.tasks.coalesced(1)).run, run + 4);
   });
 
+  test('a cacheTtl of 0 keeps nothing', async (t) => {
+    const pool = open(t, { cacheTtl: 0 });
+    assert.notEqual((await pool.tasks.cached(1)).run, (await pool.tasks.cached(1)).run);
+  });
+
   test('inputs that differ share nothing, unless their keys are equal', async (t) => {
     const pool = open(t);
     const long = 'a'.repeat(4096);

@@ -21,6 +21,7 @@ const styles = {
   'plain.js': 'module.exports = (n) => n + 1;',
   'compiled.js': 'exports.__esModule = true; exports.default = (n) => n + 1;',
   'computed.js': "for (const name of ['default']) exports[name] = (n) => n + 1;",
+  'hidden.js': "Object.defineProperty(exports, 'default', { value: (n) => n + 1 });",
   'promise.js': 'module.exports = new Promise((resolve) => setTimeout(resolve, 1, (n) => n + 1));',
   'promise.mjs': 'export default Promise.resolve((n) => n + 1);',
   'awaits.mjs':
@@ -53,6 +54,20 @@ inModes(allModes, (open) => {
     );
     assert(pool.stats().workersStarted <= 2);
     await pool.close();
+  });
+
+  test("each pool's tasks import its own workerData", async (t) => {
+    const pools = [1, 2].map((workerData) => open(t, { workerData }));
+    for (const n of [1, 2, 1]) assert.equal(await pools[n - 1].tasks.data(), n);
+  });
+
+  test('the static methods of a class are tasks', async (t) => {
+    const path = scratch(t, {
+      'class.cjs': 'module.exports = class { static one() { return 1; } };',
+    });
+    const pool = open(t, { filename: path('class.cjs') });
+    assert.equal(await pool.tasks.one(), 1);
+    await assert.rejects(pool.tasks.call(), { code: 'ERR_OFFLOOP_NO_TASK' });
   });
 
   test('a missing file says what to check', async (t) => {
@@ -130,6 +145,14 @@ inModes(workerModes, (open, mode) => {
       message: /code: 7/,
     });
   });
+});
+
+test('a program that awaits its own tasks on the loop is told to give them as a module', async (t) => {
+  const path = scratch(t, {
+    'both.mjs': `import { Pool } from '${packageUrl}';
+      await new Pool({ filename: import.meta.url, mode: 'loop' }).run(2);`,
+  });
+  assert.match((await runNode([path('both.mjs')])).stderr, /give the tasks as `module/);
 });
 
 test('a module that is given runs on the loop, with its mocks', async (t) => {

@@ -11,6 +11,12 @@ inModes(allModes, (open) => {
     assert.deepEqual(await collect(pool.map([])), []);
   });
 
+  test('map waits for room in a queue that others fill', async (t) => {
+    const pool = open(t, { maxQueue: 1 });
+    const maps = range(3).map(() => collect(pool.map(range(20), { name: 'later' })));
+    for (const results of await Promise.all(maps)) assert.deepEqual(results, range(20));
+  });
+
   test('map reads only so far ahead, and leaving it closes the source', async (t) => {
     const pool = open(t);
     let read = 0;

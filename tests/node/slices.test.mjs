@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { rootDir } from '../support/paths.mjs';
 import {
   allModes,
@@ -25,7 +26,7 @@ inModes(allModes, (open, mode) => {
     });
   }
 
-  for (const name of ['endless', 'endlessLater']) {
+  for (const name of ['endless', 'endlessLater', 'compiledEndless']) {
     test(`calls of ${name} take turns, let a short call by, and clean up when aborted`, async (t) => {
       const path = scratch(t);
       const pool = open(t, { grace: 30_000 });
@@ -90,6 +91,20 @@ inModes(allModes, (open, mode) => {
 });
 
 inModes(workerModes, (open) => {
+  test('an async generator that only waits keeps its worker past the grace', async (t) => {
+    const gate = scratch(t)('gate');
+    const pool = open(t, { grace: 400 });
+    const controller = new AbortController();
+    const call = pool.tasks.holdInSlice(gate, { signal: controller.signal });
+    await until(() => existsSync(gate));
+    controller.abort();
+    await assert.rejects(call, { name: 'AbortError' });
+    await sleep(900);
+    writeFileSync(`${gate}.go`, '');
+    await until(() => existsSync(`${gate}.finally`));
+    assert.equal(pool.stats().workersStarted, 1);
+  });
+
   test('a step that never returns is stopped with its worker', async (t) => {
     const pool = open(t, { grace: 10 });
     await pool.ready();

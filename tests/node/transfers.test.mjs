@@ -4,7 +4,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { MessageChannel } from 'node:worker_threads';
 import { move, transferableSymbol, valueSymbol } from 'offloop';
-import { allModes, inModes, openPool, range, scratch, until } from './support.mjs';
+import { allModes, inModes, openPool, range, runWithPool, scratch, until } from './support.mjs';
 
 const sharedCell = () => new Int32Array(new SharedArrayBuffer(4));
 
@@ -86,6 +86,37 @@ test('calls with ports and shared memory keep their place, and are never shared'
     undefined,
   ]);
   assert.equal(input.cell[0], 0);
+});
+
+test('the moved results of aborted calls are let go while other calls are pending', async () => {
+  const { stdout } = await runWithPool(
+    { concurrentTasksPerWorker: 2, grace: 30_000 },
+    `const { setFlagsFromString } = await import('node:v8');
+     setFlagsFromString('--expose-gc');
+     const gc = (await import('node:vm')).runInNewContext('gc');
+     pool.tasks.evaluate('new Promise(() => {})').catch(() => {});
+     for (let round = 0; round < 100; round++) {
+       const controller = new AbortController();
+       const call = pool.tasks.evaluate('new Uint8Array(4 << 20)', { signal: controller.signal });
+       // It has finished, but the owner has not heard of that yet.
+       for (let runs = 0; runs < 2; ) runs = pool.stats().queued ? 0 : 3 - pool.stats().running;
+       controller.abort();
+       await call.catch(() => {});
+       await pool.run(1);
+       if (round % 10 === 0) gc();
+     }
+     console.log(process.memoryUsage.rss() >> 20);
+     await pool.destroy();`,
+  );
+  assert(Number.parseInt(stdout) < 400, stdout);
+});
+
+test('workerData is taken when the pool is made', async (t) => {
+  assert.throws(() => openPool(t, { workerData() {} }), { name: 'DataCloneError' });
+  const workerData = { version: 1 };
+  const pool = openPool(t, { workerData, minThreads: 0 });
+  workerData.version = 2;
+  assert.deepEqual(await pool.tasks.data(), { version: 1 });
 });
 
 test('a port that is not in the transfer list fails its call, with or without a free worker', async (t) => {

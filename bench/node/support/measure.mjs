@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import { median } from '../../support/index.mjs';
 
 export const work = createRequire(import.meta.url)('../tasks/work.cjs');
 
@@ -22,13 +21,13 @@ export async function rateOf(call, inFlight, milliseconds) {
 
 /** How many rounds of `compute` take a millisecond on this machine. */
 export function roundsPerMillisecond() {
-  const rounds = 10_000_000;
-  const times = Array.from({ length: 7 }, () => {
+  const rounds = 1_000_000;
+  const times = Array.from({ length: 50 }, () => {
     const started = performance.now();
     work.compute(rounds);
     return performance.now() - started;
   });
-  return Math.round(rounds / median(times));
+  return Math.round(rounds / Math.min(...times));
 }
 
 /** The time of each turn of the loop while `action` runs. It keeps the loop turning. */

@@ -62,7 +62,7 @@ const poolifier = (type, serialization) => async () => {
 export const pools = {
   offloop: { kind: 'thread', open: offloop('thread'), moves: true },
   piscina: { kind: 'thread', open: piscina(50), moves: true },
-  'piscina, one call a worker': { kind: 'thread', open: piscina(1), moves: true },
+  'piscina, one call a worker': { kind: 'thread', open: piscina(1), forLongCalls: true },
   tinypool: { kind: 'thread', open: tinypool({}), moves: true },
   workerpool: { kind: 'thread', open: workerpool('thread'), moves: true },
   poolifier: { kind: 'thread', open: poolifier('FixedThreadPool') },
