@@ -119,9 +119,8 @@ static verdict judge(const options *settings, const char *address, response *ans
   if (options_accepts(settings, status)) answer->location = NULL;
   if (answer->too_big)
     doubt = "larger than --max-page-size";
-  else if (options_accepts(settings, status))
-    return VERDICT_FINE;
-  else if (!answer->bot_wall && (status / 100 == 2 || answer->location))
+  else if (options_accepts(settings, status) ||
+           (!answer->bot_wall && (status / 100 == 2 || answer->location)))
     return VERDICT_FINE;
   else if (status == 503 && answer->retry_after > LONGEST_WAIT)
     doubt = "HTTP 503: down for a while";
