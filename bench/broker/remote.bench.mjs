@@ -15,7 +15,7 @@ import {
 } from '../support/index.mjs';
 import { bullmqClient, offloopClient } from './clients.mjs';
 
-const milliseconds = quick ? 500 : 2000;
+const milliseconds = quick ? 500 : 1500;
 const here = join(rootDir, 'bench/broker');
 const port = await freePort();
 const url = `redis://127.0.0.1:${port}`;

@@ -6,8 +6,8 @@
 
 #define BROKER_FORMAT "1"
 
-/* Well below the broker's own limit of 512 MiB, since it copies a payload several times. */
-#define BROKER_MAX_PAYLOAD ((size_t)128 << 20)
+/* The broker copies a payload several times, and no heartbeat gets past it on its way there. */
+#define BROKER_MAX_PAYLOAD ((size_t)64 << 20)
 
 enum {
   CLIENT_SIZE = 16,

@@ -220,7 +220,7 @@ TEST(what_cannot_work_remotely_is_refused) {
   ol_bytes huge = {calloc(1, BROKER_MAX_PAYLOAD + 1), BROKER_MAX_PAYLOAD + 1};
   CHECK_EQ(ol_submit(pool, &(ol_request){.task = "echo", .input = huge}, NULL), OL_ETOOBIG);
   free((void *)huge.data);
-  if (!TEST_SANITIZED) CHECK_EQ(await(submit(pool, "zeros", "134217729"))->status, OL_ETOOBIG);
+  if (!TEST_SANITIZED) CHECK_EQ(await(submit(pool, "zeros", "67108865"))->status, OL_ETOOBIG);
   int status = 0;
   CHECK_OK(ol_pool_reload(pool, keep_status, &status));
   UNTIL(status);

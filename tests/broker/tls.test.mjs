@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { rootDir } from '../support/paths.mjs';
 import { Scene, freePort, gives, status } from './support.mjs';
 
 /** A broker whose certificate is its own authority, and names only `name`. */
@@ -31,6 +32,20 @@ for (const [name, host] of [
     assert.deepEqual(results, inputs.map(gives));
   });
 }
+
+test("a Node pool verifies the certificate with Node's own OpenSSL", async (t) => {
+  const { scene, port, env } = await secureScene(t, 'DNS:localhost');
+  await scene.worker();
+  const code = `new (require('${rootDir}/node').Pool)({ mode: 'remote', filename: 'tasks.so' })
+    .tasks.echo('hi').then(String, (error) => error.message).then(console.log)`;
+  for (const [host, expected] of [
+    ['localhost', /^hi$/m],
+    ['127.0.0.1', /IP address mismatch/],
+  ]) {
+    const OFFLOOP_BROKER = `rediss://${host}:${port}`;
+    await scene.start(['node', '-e', code], { env: { ...env, OFFLOOP_BROKER } }).says(expected);
+  }
+});
 
 test('a certificate that is not trusted, or names another host, is refused', async (t) => {
   const { scene, port, env } = await secureScene(t, 'DNS:elsewhere.test');

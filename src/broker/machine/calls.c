@@ -99,7 +99,7 @@ static void note_cost(machine *self, uint64_t cost) {
   self->usual_cost = cost > usual ? (usual + cost) / 2 : usual - (usual - cost) / 8;
 }
 
-#define TOO_BIG "an output of more than 128 MiB cannot pass through a broker"
+#define TOO_BIG "an output of more than 64 MiB cannot pass through a broker"
 
 static void on_done(const ol_result *result, void *context) {
   held *call = context;
