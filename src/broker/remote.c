@@ -157,6 +157,7 @@ static void exchange(caller *self) {
 static bool poll_broker(backend *base, uint64_t deadline) {
   caller *self = caller_of(base);
   exchange(self);
+  session_listen(self->session);
   for (unsigned count = 1; !self->is_closing || timer_runs(&self->closing_limit); count++) {
     session_event event = session_next(self->session, false);
     if (event.type == SESSION_QUIET) break;
@@ -177,10 +178,12 @@ static bool has_something_to_send(backend *base) {
 
 static bool linger(backend *base, uint64_t now) {
   (void)now;
-  return has_something_to_send(base);
+  if (has_something_to_send(base)) return true;
+  session_listen(caller_of(base)->session);
+  return false;
 }
 
-static bool rest(backend *base) { return !has_something_to_send(base); }
+static bool rest(backend *base) { return !linger(base, 0); }
 
 static int name_task(backend *base, uint16_t number, const char *name) {
   (void)base, (void)number, (void)name;

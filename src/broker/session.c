@@ -12,6 +12,7 @@
 
 /* The broker serves nobody else while it applies a batch. */
 enum { BATCH_BYTES = 4 << 20, BATCH_OPERATIONS = 1024, LONGEST_QUEUE_NAME = 100 };
+enum { CONFIRM_BYTES = 64 << 10 };
 #define ENTRIES_PER_READ "16"
 
 typedef struct {
@@ -43,6 +44,7 @@ struct session {
   reply *mail;
   reply_view entries, fields;
   size_t next_entry, next_field;
+  size_t unconfirmed; /* bytes that were read, and that the broker still keeps */
   uint64_t posted, looked_at;
 };
 
@@ -191,7 +193,8 @@ static void transmit(session *self) {
   const char *const start[] = {"EVALSHA", self->link.digest, "1", self->prefix, self->id};
   for (size_t i = 0; i < sizeof start / sizeof start[0]; i++) resp_text(out, start[i]);
   resp_number(out, self->sequence);
-  resp_text(out, self->first_unread);
+  bool confirms = self->is_heartbeat || self->unconfirmed >= CONFIRM_BYTES;
+  resp_text(out, confirms ? self->first_unread : "");
   resp_number(out, self->lease / MILLISECOND);
   resp_number(out, self->is_heartbeat ? self->heartbeat / MILLISECOND : 0);
   if (removes) {
@@ -199,7 +202,8 @@ static void transmit(session *self) {
     resp_text(out, self->former_id);
   }
   resp_add(out, self->under_way.bytes.data, self->under_way.bytes.size);
-  self->first_unread[0] = '\0';
+  if (confirms) self->first_unread[0] = '\0';
+  if (confirms) self->unconfirmed = 0;
   self->transmissions++;
   uplink_send(&self->link, EXCHANGES);
   self->sent_at = self->link.lines[EXCHANGES].waiting_since;
@@ -256,7 +260,8 @@ static session_event tell_answer(session *self) {
 
 /* The inbox */
 
-static void ask_for_mail(session *self) {
+void session_listen(session *self) {
+  if (self->mail || !uplink_is_ready(&self->link) || self->link.lines[INBOX].waiting_since) return;
   resp_buffer *out = &self->link.lines[INBOX].transport->out;
   char inbox[sizeof self->prefix + sizeof "inbox:" + CLIENT_SIZE], block[24];
   stpcpy(stpcpy(stpcpy(inbox, self->prefix), "inbox:"), self->id);
@@ -306,6 +311,7 @@ static bool next_message(session *self, session_event *event) {
                            .value = view_item(&self->fields, self->next_field + 1),
                            .posted = self->posted};
   self->next_field += 2;
+  self->unconfirmed += event->field.size + event->value.size;
   return true;
 }
 
@@ -323,15 +329,13 @@ static void look_if_late(session *self) {
   self->looked_at = now;
 }
 
-static void use_link(session *self, bool wants_mail) {
+static void use_link(session *self) {
   uplink *link = &self->link;
   look_if_late(self);
   self->answer = uplink_next(link, EXCHANGES);
   self->answer_is_told = false;
-  /* Further mail stays in the socket until the last is read, but logging in must go on. */
-  bool reads_inbox =
-      !self->mail || link->lines[INBOX].greetings || !link->lines[INBOX].waiting_since;
-  reply *mail = reads_inbox ? uplink_next(link, INBOX) : NULL;
+  /* No more mail is asked for until the last is read, so any that comes then is unasked. */
+  reply *mail = uplink_next(link, INBOX);
   if (mail && !self->mail) {
     self->mail = mail;
     open_mail(self);
@@ -341,11 +345,9 @@ static void use_link(session *self, bool wants_mail) {
   if (self->has_ticked) {
     self->has_ticked = false;
     uplink_check(link, EXCHANGES, self->patience);
-    if (reads_inbox)
-      uplink_check(link, INBOX, uplink_is_ready(link) ? self->lease : self->patience);
+    uplink_check(link, INBOX, uplink_is_ready(link) ? self->lease : self->patience);
   }
   if (!uplink_is_ready(link)) return;
-  if (!link->lines[INBOX].waiting_since && (wants_mail || !self->mail)) ask_for_mail(self);
   if (self->is_under_way && !self->answer && !link->lines[EXCHANGES].waiting_since) transmit(self);
 }
 
@@ -359,7 +361,7 @@ session_event session_next(session *self, bool answers_first) {
     if (next_message(self, &event)) return event;
     drop_reply(self, &self->mail);
   }
-  use_link(self, wants_mail);
+  use_link(self);
   if (self->answer) return tell_answer(self);
   if (self->link.has_failed) {
     self->link.has_failed = self->is_up = false;

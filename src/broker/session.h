@@ -56,6 +56,10 @@ void session_free(session *self);
  * something in the answer. */
 session_event session_next(session *self, bool answers_first);
 
+/* Asks for the next messages, if it is time to. Call it last before the loop waits: an exchange
+ * that is sent first gets to the broker sooner. */
+void session_listen(session *self);
+
 /* Adds an operation, and then each of its arguments. */
 void session_operation(session *self, const char *name);
 void session_bytes(session *self, ol_bytes bytes);

@@ -5,6 +5,9 @@ local added = 0
 
 local function enqueue(lane, route, header, input)
   added = added + 1
+  if not has_unread[lane] then
+    has_unread[lane] = call('HSET', META, 'unread:' .. lane, 1)
+  end
   return call('XADD', lanes[lane], '*', FORMAT, route, 'call', header, 'input', input)
 end
 

@@ -99,6 +99,7 @@ local get_clients = on_demand(function()
       call('DEL', prefix .. name)
     end
     format, current_version, returned = false, false, 0
+    has_unread['0'], has_unread['2'] = false, false
   end
 
   function clients.is_whole()

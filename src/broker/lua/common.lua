@@ -23,9 +23,11 @@ local time = call('TIME')
 local stamp = time[1] .. string.sub('00000' .. time[2], -6)
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
-local format, current_version, clears, returned =
-  unpack(call('HMGET', META, 'format', 'version', 'clears', 'returned'))
+local format, current_version, clears, returned, high, low =
+  unpack(call('HMGET', META, 'format', 'version', 'clears', 'returned', 'unread:0', 'unread:2'))
 returned = tonumber(returned) or 0
+-- Most queues use only the normal lane, so the others are read only while they may have calls.
+local has_unread = { ['0'] = high, ['1'] = true, ['2'] = low }
 
 -- Each takes the index of its first argument, and returns the index after its last.
 local operations = {}
@@ -48,13 +50,13 @@ local mail = {}
 local function post(client, field, value)
   local letter = mail[client]
   if not letter then
-    letter = { 'XADD', prefix .. 'inbox:' .. client, 'NOMKSTREAM', '*', FORMAT, stamp, size = 0 }
+    letter = { 'XADD', prefix .. 'inbox:' .. client, 'NOMKSTREAM', '*', FORMAT, stamp }
+    letter.count, letter.size = #letter, 0
     mail[client] = letter
   end
-  local count = #letter
-  letter[count + 1], letter[count + 2] = field, value
-  letter.size = letter.size + #value
-  if count > 2000 or letter.size > 1048576 then
+  local count, size = letter.count + 2, letter.size + #value
+  letter[count - 1], letter[count], letter.count, letter.size = field, value, count, size
+  if count > 2000 or size > 1048576 then
     call(unpack(letter))
     mail[client] = nil
   end

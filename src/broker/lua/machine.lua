@@ -4,7 +4,7 @@
 local MOST_BYTES = 8 * 1048576
 local finished = {}
 local my_version
-local taken_bytes = 0
+local taken, taken_bytes = 0, 0
 
 local function version()
   my_version = my_version or call('HGET', prefix .. 'client:' .. me, 'version')
@@ -47,8 +47,9 @@ local function accept(lane, entry)
     get_queue().hand_over(lane, id, 'unreadable')
     post(me, 'unreadable', lane .. id)
   else
-    local ticket, count = lane .. id, #answer
-    kept[#kept + 1] = ticket
+    local ticket, count = lane .. id, 4 * taken + 1
+    taken = taken + 1
+    kept[taken] = ticket
     answer[count + 1], answer[count + 2], answer[count + 3], answer[count + 4] =
       ticket, fields[2], fields[4], fields[6]
     taken_bytes = taken_bytes + #fields[6]
@@ -72,17 +73,22 @@ local function next_entries(lane, count)
       return entries, true
     end
   end
-  local found = call('XREADGROUP', 'GROUP', GROUP, me, 'COUNT', count, 'STREAMS', lanes[lane], '>')
+  local found = has_unread[lane]
+    and call('XREADGROUP', 'GROUP', GROUP, me, 'COUNT', count, 'STREAMS', lanes[lane], '>')
   local entries = found and found[1][2] or {}
+  if has_unread[lane] and #entries < count and lane ~= '1' then
+    call('HDEL', META, 'unread:' .. lane)
+    has_unread[lane] = false
+  end
   return entries, #entries == count
 end
 
 -- Takes from one lane until `goal` calls are taken in all.
 local function take_from(lane, goal)
-  local may_have_more = true
-  while may_have_more and #kept < goal and taken_bytes < MOST_BYTES do
+  local may_have_more = has_unread[lane] or returned > 0
+  while may_have_more and taken < goal and taken_bytes < MOST_BYTES do
     local entries
-    entries, may_have_more = next_entries(lane, math.min(goal - #kept, PAGE))
+    entries, may_have_more = next_entries(lane, math.min(goal - taken, PAGE))
     for _, entry in ipairs(entries) do
       accept(lane, entry)
     end
@@ -94,11 +100,11 @@ function operations.take(i)
   local wanted = tonumber(ARGV[i])
   answer[1] = 0
   take_from('2', math.min(wanted, ARGV[i + 2]))
-  take_from('1', math.min(wanted, #kept + ARGV[i + 1]))
+  take_from('1', math.min(wanted, taken + ARGV[i + 1]))
   take_from('0', wanted)
   take_from('1', wanted)
   take_from('2', wanted)
-  if #kept < wanted and taken_bytes < MOST_BYTES then
+  if taken < wanted and taken_bytes < MOST_BYTES then
     call('SADD', prefix .. 'hungry', me)
     answer[1] = 1
   else

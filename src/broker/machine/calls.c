@@ -10,7 +10,7 @@
 #include "broker/machine/state.h"
 #include "util/hash.h"
 
-#define LOOKAHEAD MILLISECOND
+#define LOOKAHEAD (2 * MILLISECOND)
 enum { MOST_AHEAD = 256, COST_OF_HANDLING = 2000 };
 
 typedef struct {
@@ -93,10 +93,13 @@ static void disown(machine *self, held *call) {
   table_remove(&self->by_ticket, &call->by_ticket);
 }
 
-/* Quick to rise, since taking too much holds calls up, and slow to fall. */
+/* A worker that loses its CPU for a moment makes one call look long, so no single call counts for
+ * much. A real change to long calls is caught by calls_give_back. */
 static void note_cost(machine *self, uint64_t cost) {
   uint64_t usual = self->usual_cost ? self->usual_cost : LOOKAHEAD;
-  self->usual_cost = cost > usual ? (usual + cost) / 2 : usual - (usual - cost) / 8;
+  if (cost > 4 * usual) cost = 4 * usual;
+  if (cost > 2 * LOOKAHEAD) cost = 2 * LOOKAHEAD;
+  self->usual_cost = (7 * usual + cost) / 8;
 }
 
 #define TOO_BIG "an output of more than 64 MiB cannot pass through a broker"

@@ -156,6 +156,7 @@ static void wake(void *context) {
       on_forgotten(self);
   }
   exchange(self);
+  session_listen(self->session);
 }
 
 /* Once a turn of the loop, so that all the results of that turn go together. */
