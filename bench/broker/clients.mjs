@@ -14,7 +14,7 @@ export async function offloopClient(port) {
 export async function bullmqClient(port) {
   const connection = { host: '127.0.0.1', port };
   const queue = new Queue('bench', { connection });
-  const events = new QueueEvents('bench', { connection });
+  const events = new QueueEvents('bench', { connection, lastEventId: '0-0' });
   await Promise.all([queue.waitUntilReady(), events.waitUntilReady()]);
   const pending = new Map();
   events.on('completed', ({ jobId, returnvalue }) => {

@@ -5,21 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "broker/batches.h"
+#include "broker/letters.h"
 #include "broker/uplink.h"
 #include "os/os.h"
 #include "util/error.h"
-#include "util/list.h"
 
-/* The broker serves nobody else while it applies a batch. */
-enum { BATCH_BYTES = 4 << 20, BATCH_OPERATIONS = 1024, LONGEST_QUEUE_NAME = 100 };
-enum { CONFIRM_BYTES = 64 << 10 };
-#define ENTRIES_PER_READ "16"
-
-typedef struct {
-  list link;
-  resp_buffer bytes;
-  size_t operations, arguments;
-} batch;
+enum { LONGEST_QUEUE_NAME = 100 };
 
 struct session {
   uplink link;
@@ -30,8 +22,7 @@ struct session {
 
   char id[CLIENT_SIZE + 1], former_id[CLIENT_SIZE + 1];
   uint64_t sequence; /* of the last exchange that was begun */
-  list full_batches;
-  batch filling, under_way;
+  batches batches;
   bool is_under_way, is_heartbeat, has_run_out;
   unsigned transmissions;
   bool has_ticked, heartbeat_is_due, is_up;
@@ -40,12 +31,8 @@ struct session {
   reply *answer;
   bool answer_is_told;
 
-  char last_read[TICKET_ROOM], first_unread[TICKET_ROOM];
-  reply *mail;
-  reply_view entries, fields;
-  size_t next_entry, next_field;
-  size_t unconfirmed; /* bytes that were read, and that the broker still keeps */
-  uint64_t posted, looked_at;
+  letters letters;
+  uint64_t looked_at;
 };
 
 static void drop_reply(session *self, reply **reply) {
@@ -53,29 +40,16 @@ static void drop_reply(session *self, reply **reply) {
   *reply = NULL;
 }
 
-static void drop_batches(session *self) {
-  for (list *link; (link = list_shift(&self->full_batches));) {
-    batch *full = CONTAINER_OF(link, batch, link);
-    resp_free(&full->bytes);
-    free(full);
-  }
-  resp_free(&self->filling.bytes);
-  resp_free(&self->under_way.bytes);
-  self->filling = self->under_way = (batch){0};
-}
-
 static int become_new_client(session *self, char role) {
   uint64_t number = os_now();
   int status = os_random(&number, sizeof number);
   if (self->sequence > 0) memcpy(self->former_id, self->id, sizeof self->id);
   snprintf(self->id, sizeof self->id, "%c%015" PRIx64, role, number >> 4);
-  drop_batches(self);
-  drop_reply(self, &self->mail);
+  batches_clear(&self->batches);
+  letters_reset(&self->letters);
   self->sequence = self->confirmed_at = 0;
   self->is_under_way = self->has_run_out = false;
   self->heartbeat_is_due = true;
-  strcpy(self->last_read, "0");
-  self->first_unread[0] = '\0';
   return status;
 }
 
@@ -100,7 +74,7 @@ int session_create(session **result, uv_loop_t *loop, const session_options *opt
   if (!url) return error_set(error, OL_EINVAL, "remote mode needs a broker, or OFFLOOP_BROKER");
   session *self = calloc(1, sizeof *self);
   if (!self) return error_from_errno(error, "connect to a broker");
-  list_init(&self->full_batches);
+  batches_init(&self->batches);
   self->lease = options->lease;
   self->heartbeat = self->lease < 10 * SECOND ? self->lease / 10 : SECOND;
   self->patience = self->lease / 3;
@@ -142,9 +116,9 @@ static void on_closed(uv_handle_t *handle) {
 
 void session_free(session *self) {
   if (!self) return;
-  drop_batches(self);
+  batches_clear(&self->batches);
   drop_reply(self, &self->answer);
-  drop_reply(self, &self->mail);
+  letters_reset(&self->letters);
   uplink_free(&self->link);
   if (self->open_handles == 0) {
     free(self);
@@ -155,27 +129,14 @@ void session_free(session *self) {
   uv_close((uv_handle_t *)&self->tick, on_closed);
 }
 
-/* Batches */
-
-static bool is_full(const batch *batch) {
-  return batch->bytes.size >= BATCH_BYTES || batch->operations >= BATCH_OPERATIONS;
-}
+/* Operations */
 
 void session_operation(session *self, const char *name) {
-  batch *full = is_full(&self->filling) ? malloc(sizeof *full) : NULL;
-  if (full) {
-    *full = self->filling;
-    self->filling = (batch){0};
-    list_append(&self->full_batches, &full->link);
-  }
-  self->filling.operations++;
+  batches_begin_operation(&self->batches);
   session_text(self, name);
 }
 
-static resp_buffer *next_argument(session *self) {
-  self->filling.arguments++;
-  return &self->filling.bytes;
-}
+static resp_buffer *next_argument(session *self) { return batches_next_argument(&self->batches); }
 
 void session_bytes(session *self, ol_bytes bytes) { resp_bytes(next_argument(self), bytes); }
 void session_text(session *self, const char *text) { resp_text(next_argument(self), text); }
@@ -189,43 +150,31 @@ char *session_reserve(session *self, size_t size) {
 static void transmit(session *self) {
   resp_buffer *out = &self->link.lines[EXCHANGES].transport->out;
   bool removes = self->sequence == 1 && self->former_id[0];
-  resp_begin(out, 9 + 2 * removes + self->under_way.arguments);
+  resp_begin(out, 9 + 2 * removes + self->batches.current.arguments);
   const char *const start[] = {"EVALSHA", self->link.digest, "1", self->prefix, self->id};
   for (size_t i = 0; i < sizeof start / sizeof start[0]; i++) resp_text(out, start[i]);
   resp_number(out, self->sequence);
-  bool confirms = self->is_heartbeat || self->unconfirmed >= CONFIRM_BYTES;
-  resp_text(out, confirms ? self->first_unread : "");
+  letters_confirm(&self->letters, self->is_heartbeat, out);
   resp_number(out, self->lease / MILLISECOND);
   resp_number(out, self->is_heartbeat ? self->heartbeat / MILLISECOND : 0);
   if (removes) {
     resp_text(out, "remove");
     resp_text(out, self->former_id);
   }
-  resp_add(out, self->under_way.bytes.data, self->under_way.bytes.size);
-  if (confirms) self->first_unread[0] = '\0';
-  if (confirms) self->unconfirmed = 0;
+  resp_add(out, self->batches.current.bytes.data, self->batches.current.bytes.size);
   self->transmissions++;
   uplink_send(&self->link, EXCHANGES);
   self->sent_at = self->link.lines[EXCHANGES].waiting_since;
 }
 
 void session_send(session *self) {
-  resp_buffer spare = self->under_way.bytes;
-  list *oldest = list_shift(&self->full_batches);
-  if (oldest) {
-    self->under_way = *CONTAINER_OF(oldest, batch, link);
-    free(CONTAINER_OF(oldest, batch, link));
-    resp_free(&spare);
-  } else {
-    self->under_way = self->filling;
-    self->filling = (batch){.bytes = spare};
-  }
+  batches_advance(&self->batches);
   self->sequence++;
   self->is_under_way = true;
   self->is_heartbeat = self->heartbeat_is_due;
   self->heartbeat_is_due = false;
   self->transmissions = 0;
-  self->has_run_out = self->under_way.bytes.failed;
+  self->has_run_out = self->batches.current.bytes.failed;
   if (!self->has_run_out) transmit(self);
 }
 
@@ -253,7 +202,7 @@ static session_event tell_answer(session *self) {
   self->clock_offset = self->sent_at - broker_time(&time);
   self->confirmed_at = self->sent_at;
   self->is_under_way = false;
-  resp_clear(&self->under_way.bytes);
+  resp_clear(&self->batches.current.bytes);
   return (session_event){
       .type = SESSION_ANSWER, .tickets = view_item(&whole, 2), .answer = view_item(&whole, 3)};
 }
@@ -261,57 +210,27 @@ static session_event tell_answer(session *self) {
 /* The inbox */
 
 void session_listen(session *self) {
-  if (self->mail || !uplink_is_ready(&self->link) || self->link.lines[INBOX].waiting_since) return;
-  resp_buffer *out = &self->link.lines[INBOX].transport->out;
-  char inbox[sizeof self->prefix + sizeof "inbox:" + CLIENT_SIZE], block[24];
-  stpcpy(stpcpy(stpcpy(inbox, self->prefix), "inbox:"), self->id);
-  snprintf(block, sizeof block, "%" PRIu64, self->patience / MILLISECOND);
-  const char *const words[] = {"XREAD",   "COUNT", ENTRIES_PER_READ, "BLOCK", block,
-                               "STREAMS", inbox,   self->last_read};
-  resp_begin(out, sizeof words / sizeof words[0]);
-  for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) resp_text(out, words[i]);
+  const line *line = &self->link.lines[INBOX];
+  if (self->letters.fetched || !uplink_is_ready(&self->link) || line->waiting_since) return;
+  char key[sizeof self->prefix + sizeof "inbox:" + CLIENT_SIZE];
+  stpcpy(stpcpy(stpcpy(key, self->prefix), "inbox:"), self->id);
+  letters_ask(&self->letters, key, self->patience / MILLISECOND, &line->transport->out);
   uplink_send(&self->link, INBOX);
 }
 
-static bool is_readable(const reply_view *entries, size_t index) {
-  reply_view entry = view_item(entries, index), fields = view_item(&entry, 1);
-  return view_item(&entry, 0).size < TICKET_ROOM &&
-         strcmp(view_item(&fields, 0).text, BROKER_FORMAT) == 0;
-}
-
-static void open_mail(session *self) {
-  reply_view streams = view_of(&self->link.connector.hiredis, self->mail);
-  reply_view stream = view_item(&streams, 0);
-  self->entries = view_item(&stream, 1);
-  self->next_entry = self->next_field = self->fields.count = 0;
-  size_t count = 0;
-  while (count < self->entries.count && is_readable(&self->entries, count)) count++;
-  if (count < self->entries.count)
+static void fetch_letters(session *self) {
+  reply *fetched = uplink_next(&self->link, INBOX);
+  if (self->letters.fetched) /* then nothing was asked for */
+    drop_reply(self, &fetched);
+  else if (fetched && !letters_open(&self->letters, &self->link.connector.hiredis, fetched))
     uplink_fail(&self->link, true, "holds a message in a format that this offloop does not know");
-  self->entries.count = count;
-  if (count == 0) return;
-  reply_view last = view_item(&self->entries, count - 1), id = view_item(&last, 0);
-  memcpy(self->last_read, id.text, id.size + 1);
-  char *dash;
-  uint64_t time = strtoull(id.text, &dash, 10), number = strtoull(dash + (*dash == '-'), NULL, 10);
-  snprintf(self->first_unread, TICKET_ROOM, "%" PRIu64 "-%" PRIu64, time, number + 1);
 }
 
 static bool next_message(session *self, session_event *event) {
-  while (self->next_field + 1 >= self->fields.count) {
-    if (self->next_entry == self->entries.count) return false;
-    reply_view entry = view_item(&self->entries, self->next_entry++);
-    self->fields = view_item(&entry, 1);
-    self->next_field = 2;
-    reply_view time = view_item(&self->fields, 1);
-    self->posted = broker_time(&time) + self->clock_offset;
-  }
-  *event = (session_event){.type = SESSION_MESSAGE,
-                           .field = view_item(&self->fields, self->next_field),
-                           .value = view_item(&self->fields, self->next_field + 1),
-                           .posted = self->posted};
-  self->next_field += 2;
-  self->unconfirmed += event->field.size + event->value.size;
+  reply_view time;
+  if (!letters_next(&self->letters, &event->field, &event->value, &time)) return false;
+  event->type = SESSION_MESSAGE;
+  event->posted = broker_time(&time) + self->clock_offset;
   return true;
 }
 
@@ -334,14 +253,7 @@ static void use_link(session *self) {
   look_if_late(self);
   self->answer = uplink_next(link, EXCHANGES);
   self->answer_is_told = false;
-  /* No more mail is asked for until the last is read, so any that comes then is unasked. */
-  reply *mail = uplink_next(link, INBOX);
-  if (mail && !self->mail) {
-    self->mail = mail;
-    open_mail(self);
-  } else {
-    drop_reply(self, &mail);
-  }
+  fetch_letters(self);
   if (self->has_ticked) {
     self->has_ticked = false;
     uplink_check(link, EXCHANGES, self->patience);
@@ -357,10 +269,7 @@ session_event session_next(session *self, bool answers_first) {
   drop_reply(self, &self->answer);
   if (self->has_run_out) return forgotten(self);
   bool wants_mail = !answers_first || !self->is_under_way;
-  if (self->mail && wants_mail) {
-    if (next_message(self, &event)) return event;
-    drop_reply(self, &self->mail);
-  }
+  if (wants_mail && next_message(self, &event)) return event;
   use_link(self);
   if (self->answer) return tell_answer(self);
   if (self->link.has_failed) {
@@ -368,18 +277,17 @@ session_event session_next(session *self, bool answers_first) {
     self->heartbeat_is_due = true;
     return (session_event){.type = SESSION_DOWN, .is_refusal = self->link.is_refusal};
   }
-  if (self->mail && wants_mail && !next_message(self, &event)) drop_reply(self, &self->mail);
+  if (wants_mail) next_message(self, &event);
   return event;
 }
 
 session_state session_look(const session *self) {
-  bool has_full_batch = !list_empty(&self->full_batches);
   return (session_state){.can_send = !self->is_under_way && uplink_is_ready(&self->link),
                          .is_up = self->is_up,
                          .is_new = self->sequence == 0,
                          .heartbeat_is_due = self->heartbeat_is_due,
-                         .has_operations = has_full_batch || self->filling.operations,
-                         .is_full = has_full_batch || is_full(&self->filling)};
+                         .has_operations = batches_have_operations(&self->batches),
+                         .is_full = batches_are_full(&self->batches)};
 }
 
 bool session_is_fresh(const session *self) {

@@ -27,7 +27,7 @@ typedef struct {
 uint64_t calls_wanted(machine *self) {
   if (self->is_leaving) return 0;
   int64_t wanted = pool_free_places(self->pool);
-  if (self->usual_cost && self->usual_cost < LOOKAHEAD) {
+  if (self->usual_cost && self->usual_cost < LOOKAHEAD && !self->is_stalled) {
     uint64_t places = pool_backend(self->pool)->capacity(pool_backend(self->pool), false);
     uint64_t ahead = places * LOOKAHEAD / self->usual_cost;
     wanted += ahead < MOST_AHEAD ? (int64_t)ahead : MOST_AHEAD;
@@ -94,9 +94,10 @@ static void disown(machine *self, held *call) {
 }
 
 /* A worker that loses its CPU for a moment makes one call look long, so no single call counts for
- * much. A real change to long calls is caught by calls_give_back. */
+ * much. Only after a stall does the next call decide: it tells long calls from a busy system. */
 static void note_cost(machine *self, uint64_t cost) {
   uint64_t usual = self->usual_cost ? self->usual_cost : LOOKAHEAD;
+  if (self->is_stalled && cost > LOOKAHEAD) usual = LOOKAHEAD;
   if (cost > 4 * usual) cost = 4 * usual;
   if (cost > 2 * LOOKAHEAD) cost = 2 * LOOKAHEAD;
   self->usual_cost = (7 * usual + cost) / 8;
@@ -113,6 +114,7 @@ static void on_done(const ol_result *result, void *context) {
     self->busy += result->run_ns;
     /* A byte takes about a nanosecond to pass through. */
     if (result->run_ns) note_cost(self, COST_OF_HANDLING + result->run_ns + result->output.size);
+    self->is_stalled = false;
     if (result->output.size > BROKER_MAX_PAYLOAD) {
       report_failure(self, call, OL_ETOOBIG, TOO_BIG);
     } else {
@@ -224,7 +226,7 @@ void calls_give_back(machine *self) {
     if (!pool_recall(self->pool, call->id)) continue;
     disown(self, call);
     add_operation_on(self, "back", call);
-    self->usual_cost = 0;
+    self->is_stalled = true;
   }
 }
 

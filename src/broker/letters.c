@@ -1,0 +1,84 @@
+#include "broker/letters.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ENTRIES_PER_FETCH = 16, CONFIRM_BYTES = 64 << 10 };
+
+void letters_ask(const letters *self, const char *key, uint64_t milliseconds, resp_buffer *out) {
+  resp_begin(out, 8);
+  resp_text(out, "XREAD");
+  resp_text(out, "COUNT");
+  resp_number(out, ENTRIES_PER_FETCH);
+  resp_text(out, "BLOCK");
+  resp_number(out, milliseconds);
+  resp_text(out, "STREAMS");
+  resp_text(out, key);
+  resp_text(out, self->last_fetched[0] ? self->last_fetched : "0");
+}
+
+static bool is_readable(const reply_view *entries, size_t index) {
+  reply_view entry = view_item(entries, index), fields = view_item(&entry, 1);
+  return view_item(&entry, 0).size < TICKET_ROOM &&
+         strcmp(view_item(&fields, 0).text, BROKER_FORMAT) == 0;
+}
+
+static void move_past(letters *self, const reply_view *entry) {
+  reply_view id = view_item(entry, 0);
+  memcpy(self->last_fetched, id.text, id.size + 1);
+  char *dash;
+  uint64_t time = strtoull(id.text, &dash, 10), number = strtoull(dash + (*dash == '-'), NULL, 10);
+  snprintf(self->first_unfetched, TICKET_ROOM, "%" PRIu64 "-%" PRIu64, time, number + 1);
+}
+
+bool letters_open(letters *self, const hiredis *hiredis, reply *fetched) {
+  reply_view streams = view_of(hiredis, fetched), stream = view_item(&streams, 0);
+  self->fetched = fetched;
+  self->entries = view_item(&stream, 1);
+  self->entries.hiredis = hiredis;
+  self->next_entry = self->next_field = self->fields.count = 0;
+  size_t count = 0, all = self->entries.count;
+  while (count < all && is_readable(&self->entries, count)) count++;
+  self->entries.count = count;
+  reply_view last = view_item(&self->entries, count - 1);
+  if (count > 0) move_past(self, &last);
+  return count == all;
+}
+
+static void drop(letters *self) {
+  if (self->fetched) self->entries.hiredis->reply_free(self->fetched);
+  self->fetched = NULL;
+}
+
+bool letters_next(letters *self, reply_view *field, reply_view *value, reply_view *time) {
+  while (self->fetched && self->next_field + 1 >= self->fields.count) {
+    if (self->next_entry == self->entries.count) {
+      drop(self);
+      break;
+    }
+    reply_view entry = view_item(&self->entries, self->next_entry++);
+    self->fields = view_item(&entry, 1);
+    self->next_field = 2;
+  }
+  if (!self->fetched) return false;
+  *time = view_item(&self->fields, 1);
+  *field = view_item(&self->fields, self->next_field++);
+  *value = view_item(&self->fields, self->next_field++);
+  self->unconfirmed += field->size + value->size;
+  return true;
+}
+
+void letters_confirm(letters *self, bool is_due, resp_buffer *out) {
+  bool confirms = is_due || self->unconfirmed >= CONFIRM_BYTES;
+  resp_text(out, confirms ? self->first_unfetched : "");
+  if (!confirms) return;
+  self->first_unfetched[0] = '\0';
+  self->unconfirmed = 0;
+}
+
+void letters_reset(letters *self) {
+  drop(self);
+  *self = (letters){0};
+}
