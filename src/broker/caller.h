@@ -28,7 +28,7 @@ typedef struct {
   backend base;
   ol_pool *pool;
   session *session;
-  uint64_t wait, lease, cache_size, cache_ttl;
+  uint64_t wait, lease, grace, cache_size, cache_ttl;
 
   /* runs.c */
   lanes unsent;

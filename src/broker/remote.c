@@ -9,6 +9,7 @@
 #include "util/error.h"
 
 #define LEAST_LEASE (300 * MILLISECOND)
+#define LONGEST_LEASE (6 * SECOND * 3600) /* well within the life of the broker's keys */
 #define LONGEST_TIME (365 * SECOND * 24 * 3600)
 #define USUAL_CACHE_TTL (3600 * SECOND) /* also without a limit: the broker outlives the pool */
 #define CLOSING_LIMIT SECOND
@@ -22,9 +23,9 @@ static uint64_t at_most(uint64_t value, uint64_t most) { return value < most ? v
 
 static int open_backend(backend *base, ol_pool *pool, struct uv_loop_s *loop,
                         const pool_settings *settings, const ol_pool_options *options) {
-  (void)settings;
   caller *self = caller_of(base);
   self->pool = pool;
+  self->grace = settings->grace;
   self->wait = option_value(options->broker_wait, MILLISECOND, 10 * SECOND);
   self->lease = option_value(options->broker_lease, MILLISECOND, 30 * SECOND);
   self->cache_size = cache_size_of(options);
@@ -35,8 +36,8 @@ static int open_backend(backend *base, ol_pool *pool, struct uv_loop_s *loop,
     return error_set(options->error, OL_EINVAL, "a pool with a broker is always in remote mode");
   if (options->worker_data.size)
     return error_set(options->error, OL_ENOTSUP, "worker_data cannot reach other machines");
-  if (self->lease < LEAST_LEASE || self->lease > LONGEST_TIME)
-    return error_set(options->error, OL_EINVAL, "broker_lease must be from 300 ms to a year");
+  if (self->lease < LEAST_LEASE || self->lease > LONGEST_LEASE)
+    return error_set(options->error, OL_EINVAL, "broker_lease must be from 300 ms to 6 hours");
   if (!table_init(&self->numbers)) return error_from_errno(options->error, "create a pool");
   session_options how = {.url = options->broker,
                          .queue_name = options->queue_name,
@@ -94,7 +95,7 @@ static void on_down(caller *self, bool is_refusal) {
     error_set(&self->told_trouble, 0, "%s", trouble);
     pool_emit(self->pool, &(ol_event){.type = OL_EVENT_BROKER_DOWN, .reason = trouble});
   }
-  uint64_t limit = self->was_up && self->lease > self->wait ? self->lease : self->wait;
+  uint64_t limit = self->was_up ? self->lease : self->wait;
   if (!is_refusal && os_now() - self->down_since < limit) return;
   outcome failure = outcome_failure(OL_EBROKER, self->told_trouble.message);
   if (!list_empty(&self->sent)) session_start_over(self->session);

@@ -169,6 +169,7 @@ static void cancel(caller *self, run *run, const outcome *failure) {
     add_operation_on(self, "cancel", own->sent_lane, own);
     add_waiter(self, own);
     session_number(self->session, own->allowance);
+    session_number(self->session, self->grace);
   }
   lose(self, run, failure);
 }

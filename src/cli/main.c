@@ -25,9 +25,24 @@ static int print_help(void) {
   return EXIT_FINE;
 }
 
+/* An error would quote such a word, and with it the password. */
+static bool has_stray_broker(int argc, char **argv) {
+  for (int i = 1; i < argc; i++) {
+    const char *word = argv[i];
+    bool is_url = strcasestr(word, "redis://") || strcasestr(word, "rediss://") ||
+                  strcasestr(word, "valkey://") || strcasestr(word, "valkeys://");
+    bool is_flag = i > 1 && (strcmp(argv[i - 1], "--broker") == 0 ||
+                             strncmp(word, "--broker=", strlen("--broker=")) == 0);
+    if (is_url && strchr(word, '@') && !is_flag) return true;
+  }
+  return false;
+}
+
 int main(int argc, char **argv) {
   const arg_command self = {.name = "offloop"};
   if (argc < 2) return args_misuse(&self, "a command is missing");
+  if (has_stray_broker(argc, argv))
+    return args_misuse(&self, "a broker's URL goes after the command, as --broker URL");
   if (strcmp(argv[1], "help") == 0 && argc > 2)
     return main(3, (char *[]){argv[0], argv[2], "--help", NULL});
   const char *word = argv[1];

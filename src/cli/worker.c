@@ -71,6 +71,11 @@ static void on_down(worker_program *self, const char *trouble, bool is_refusal) 
   if (!self->has_joined && (is_refusal || is_overdue)) host_stop(self->host, EXIT_FAILED);
 }
 
+static void on_broken(worker_program *self, const char *cause) {
+  log_line("leaving the queue, since the module no longer loads: %s", cause);
+  host_stop(self->host, EXIT_FAILED);
+}
+
 static void on_all_closed(uv_handle_t *farewell) {
   worker_program *self = CONTAINER_OF(farewell, worker_program, farewell);
   machine_free(self->machine);
@@ -91,6 +96,8 @@ static void on_machine_event(machine_event event, const char *text, void *contex
     on_up(self);
   else if (event == MACHINE_NOTICE)
     log_line("%s", text);
+  else if (event == MACHINE_BROKEN)
+    on_broken(self, text);
   else if (event == MACHINE_LEFT)
     worker_health_close(&self->health, on_health_closed, self);
   else

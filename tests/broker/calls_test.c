@@ -204,6 +204,59 @@ TEST(a_limited_task_does_not_block_others) {
   rig_end();
 }
 
+TEST(calls_that_a_limit_holds_back_go_to_a_machine_with_room) {
+  ol_pool *pool = begin_with((host_options){.workers = 3});
+  ol_pool *others[] = {pool_open((ol_pool_options){0}), pool_open((ol_pool_options){0})};
+  submit(pool, "single", "first");
+  UNTIL(traced("first"));
+  tracked *calls[] = {submit(others[0], "single", "gate"), submit(others[1], "single", "gate")};
+  UNTIL(strstr(broker_ask("XPENDING " KEY "calls:1 machines"), "task:single\r\n$1\r\n2"));
+  host_open((host_options){.workers = 3});
+  UNTIL(traced("gate"));
+  release("gate");
+  for (size_t i = 0; i < 2; i++) CHECK_GIVES(calls[i], "gate");
+  rig_end();
+}
+
+TEST(a_cancellation_holds_when_it_crosses_the_call_on_its_way_back) {
+  rig_begin("");
+  host *machine = host_open((host_options){0});
+  /* On a loop of its own, the caller can act while the machine stands still. */
+  ol_pool *pool;
+  CHECK_OK(ol_pool_create(&pool, NULL, &(ol_pool_options){.broker = broker_url}));
+  for (int i = 0; i < 50; i++) {
+    tracked *call = submit(pool, "echo", "");
+    UNTIL((ol_pool_poll(pool), call->settled));
+  }
+  submit(pool, "hold", "gate");
+  tracked *doomed = submit(pool, "note", "never");
+  while (broker_entries() < 2) ol_pool_poll(pool);
+  UNTIL(traced("gate"));
+  CHECK_OK(ol_cancel(pool, doomed->id));
+  while (broker_entries() > 1) ol_pool_poll(pool);
+  machine_leave(machine->machine, false);
+  host_open((host_options){0});
+  tracked *next = submit(pool, "echo", "next");
+  UNTIL((ol_pool_poll(pool), next->settled));
+  CHECK_EQ(traced("never"), 0);
+  CHECK_OK(ol_pool_destroy(pool, NULL, NULL));
+  rig_end();
+}
+
+TEST(a_cancelled_call_gets_the_grace_of_its_caller) {
+  rig_begin("");
+  host *machine = host_open((host_options){.mode = OL_PROCESS});
+  ol_pool *pool = pool_open((ol_pool_options){.grace = OL_UNLIMITED});
+  tracked *call = submit(pool, "spin", "forever");
+  UNTIL(traced("forever"));
+  CHECK_OK(ol_cancel(pool, call->id));
+  turn_for(500);
+  ol_stats stats;
+  ol_pool_stats(machine->pool, &stats);
+  CHECK_EQ(stats.workers_died, 0);
+  rig_end();
+}
+
 TEST(queues_share_nothing) {
   ol_pool *pool = begin_with((host_options){0});
   host_open((host_options){.version = 2, .queue_name = "other"});

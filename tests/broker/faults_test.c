@@ -41,12 +41,12 @@ TEST_WITH(a_durable_broker_loses_and_repeats_nothing, "restarts disconnects") {
 
 TEST(an_outage_longer_than_a_lease_takes_no_call_from_its_machine) {
   rig_begin(DURABLE);
-  host_open((host_options){.lease = 1500});
-  ol_pool *pool = pool_open((ol_pool_options){.broker_lease = 10000});
+  host_open((host_options){.lease = 4000});
+  ol_pool *pool = pool_open((ol_pool_options){0});
   tracked *call = submit(pool, "hold", "gate");
   UNTIL(traced("gate"));
   broker_kill();
-  turn_for(2500);
+  turn_for(4500);
   CHECK_CONTAINS(heard[OL_EVENT_BROKER_DOWN].reason, "is unreachable");
   broker_start(DURABLE);
   UNTIL(heard[OL_EVENT_BROKER_UP].count >= 2);

@@ -1,7 +1,7 @@
 // `offloop worker`: starting, leaving, dying, and what it shows.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -101,6 +101,82 @@ describe('offloop worker', { concurrency: 4, timeout: 120_000 }, () => {
     assert.deepEqual(scene.traces(), ['gate', 'cancelled gate']);
   });
 
+  test('the calls of a caller that died alone expire, and the next machine drops them', async (t) => {
+    const scene = await sceneWithBroker(t);
+    const worker = await scene.worker();
+    const caller = scene.caller({ lease: 1000 });
+    caller.call('hold', 'gate');
+    for (const task of ['note', 'cached']) caller.call(task, 'never');
+    await until(() => scene.ask('XLEN', 'offloop:{default}:calls:1') === '3');
+    await scene.traced('gate');
+    await Promise.all([caller.end('SIGKILL'), worker.end('SIGKILL')]);
+    for (const key of scene.ask('KEYS', '*').split('\n')) assert.ok(scene.ask('TTL', key) > 0, key);
+    await sleep(4500);
+    await scene.worker();
+    assert.deepEqual(await scene.caller().call('note', 'next'), gives('next'));
+    assert.deepEqual(scene.traces(), ['gate', 'next']);
+  });
+
+  test('a lease also ends when the only other client is seldom heard', async (t) => {
+    const scene = await sceneWithBroker(t);
+    const worker = await scene.worker({ flags: ['--lease', '1s'] });
+    const caller = scene.caller();
+    let result;
+    caller.call('hold', 'gate').then((outcome) => (result = outcome));
+    await scene.traced('gate');
+    await worker.end('SIGKILL');
+    while (!result) {
+      caller.kill('SIGSTOP');
+      await sleep(2200);
+      caller.kill('SIGCONT');
+      await sleep(100);
+    }
+    assert.equal(result.status, status.workerDied);
+  });
+
+  test('old code does not become current by joining again', async (t) => {
+    const scene = await sceneWithBroker(t);
+    const old = await scene.worker({ flags: ['--lease', '1s', '--module-version', 'old'] });
+    await scene.worker({ flags: ['--module-version', 'new'] });
+    const machines = (count) =>
+      until(() => scene.ask('HLEN', 'offloop:{default}:machines') === `${count}`);
+    old.kill('SIGSTOP');
+    await machines(1);
+    old.kill('SIGCONT');
+    await machines(2);
+    assert.equal(scene.ask('HGET', 'offloop:{default}:meta', 'version'), 'new');
+  });
+
+  test('a machine whose module no longer loads leaves its calls to others', async (t) => {
+    const scene = await sceneWithBroker(t);
+    const module = join(scene.folder, 'tasks.mjs');
+    writeFileSync(module, 'export const echo = (x) => x, quit = () => process.exit();');
+    const broken = await scene.worker({ module });
+    rmSync(module);
+    const caller = scene.caller();
+    assert.equal((await caller.call('quit', '')).status, status.workerDied);
+    const call = caller.call('echo', 'kept');
+    assert.equal(await broken.ended, 1);
+    assert.match(broken.log, /the module no longer loads/);
+    await scene.worker();
+    assert.deepEqual(await call, gives('kept'));
+  });
+
+  test('a missing library is named, and TLS is not done without', async (t) => {
+    const scene = await sceneWithBroker(t);
+    const env = { LD_LIBRARY_PATH: scene.folder };
+    const hide = (name) => writeFileSync(join(scene.folder, name), '');
+    hide('libssl.so.3');
+    const secure = scene.startWorker({ url: scene.url.replace('redis', 'rediss'), env });
+    assert.equal(await secure.ended, 1);
+    assert.match(secure.log, /rediss:\/\/ needs TLS/);
+    for (const version of ['1', '1.3.0', '1.1.0', '1.0.0', '0.14'])
+      hide(`libhiredis.so.${version}`);
+    const plain = scene.startWorker({ env });
+    assert.equal(await plain.ended, 1);
+    assert.match(plain.log, /needs the library hiredis/);
+  });
+
   test('health follows the broker, and nothing shows the password', async (t) => {
     const flags = ['--requirepass', 's3cret'];
     const scene = await sceneWithBroker(t, { flags });
@@ -146,6 +222,8 @@ describe('offloop worker', { concurrency: 4, timeout: 120_000 }, () => {
     const broker = ['--broker', 'redis://127.0.0.1:1'];
     for (const [flags, message] of [
       [[], /needs --broker/],
+      [['redis://:s3cret@127.0.0.1:1'], /as --broker URL/],
+      [['--borker=redis://:s3cret@127.0.0.1:1'], /as --broker URL/],
       [['--broker', 'redis://:s3cret@'], /URL has no valid host/],
       [[...broker, '--queue-name', 'a b'], /a queue's name/],
       [[...broker, '--module-version', 'a b'], /a module's version/],

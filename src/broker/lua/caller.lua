@@ -70,6 +70,7 @@ local function add_rare_operations()
       flight = { lane = lane, scope = scope, cache_ttl = 0, waiters = { [waiter] = '' } }
       flight.id = enqueue(lane, digest, header, input)
       call('HSET', prefix .. 'flight-keys', digest, key)
+      call('EXPIRE', prefix .. 'flight-keys', KEY_LIFE)
     elseif call('HGET', prefix .. 'flight-keys', digest) == key then
       flight.waiters[waiter] = 'j'
       promote(flight, lane)
@@ -98,14 +99,15 @@ local function add_rare_operations()
     return string.find(ticket, '-', 1, true)
   end
 
-  -- lane, ticket, waiter, allowance
+  -- lane, ticket, waiter, allowance, grace
   function operations.cancel(i)
+    local allowance = ARGV[i + 3] .. ' ' .. ARGV[i + 4]
     if is_entry(ARGV[i + 1]) then
-      queue.cancel_entry(ARGV[i], ARGV[i + 1], ARGV[i + 3])
+      queue.cancel_entry(ARGV[i], ARGV[i + 1], allowance)
     else
-      get_sharing().leave_flight(ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
+      get_sharing().leave_flight(ARGV[i + 1], ARGV[i + 2], allowance)
     end
-    return i + 4
+    return i + 5
   end
 
   -- lane, ticket

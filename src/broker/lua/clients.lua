@@ -2,6 +2,8 @@
 local get_clients = on_demand(function()
   local clients = {}
   local queue, LEASES = get_queue(), prefix .. 'leases'
+  local SHARED_KEYS = 'meta calls:0 calls:1 calls:2 leases machines hungry versions version-users '
+    .. 'tasks flights flight-keys'
 
   -- The current version is the last to have appeared, of those that a machine still runs.
   function clients.announce_roster()
@@ -26,17 +28,24 @@ local get_clients = on_demand(function()
     end
   end
 
+  local function release(consumer)
+    each_held(consumer, function(lane, id)
+      queue.hand_over(lane, id, 'returned')
+    end)
+  end
+
+  -- No machine may be left that looks for the calls that were kept for this version or its tasks.
   local function retire_version(version)
+    release('version:' .. version)
+    local tasks = call('HGET', prefix .. 'tasks', version) or ''
+    for task, concurrency in string.gmatch(tasks, '(%Z*)%z%Z* (%-?%d+)%z') do
+      if concurrency ~= '0' then
+        release('task:' .. task)
+      end
+    end
     call('HDEL', prefix .. 'version-users', version)
     call('HDEL', prefix .. 'tasks', version)
     call('ZREM', prefix .. 'versions', version)
-    each_held('version:' .. version, function(lane, id, fields)
-      if fields then
-        queue.hand_over(lane, id, 'returned')
-      else
-        queue.remove_entry(lane, id)
-      end
-    end)
   end
 
   local function remove_machine(machine, version)
@@ -94,8 +103,7 @@ local get_clients = on_demand(function()
     for _, client in ipairs(call('ZRANGE', LEASES, 0, -1)) do
       call('DEL', prefix .. 'client:' .. client, prefix .. 'inbox:' .. client)
     end
-    for name in string.gmatch('meta calls:0 calls:1 calls:2 leases machines hungry versions '
-      .. 'version-users tasks flights flight-keys', '%S+') do
+    for name in string.gmatch(SHARED_KEYS, '%S+') do
       call('DEL', prefix .. name)
     end
     format, current_version, returned = false, false, 0
@@ -116,25 +124,44 @@ local get_clients = on_demand(function()
     call('HSET', META, 'format', FORMAT)
   end
 
-  -- Leases run on a clock that stands still while no heartbeat arrives. So a broker that was down,
-  -- or whose own clock jumped, takes nobody's lease.
+  -- Leases run on a clock that all but stands still while no heartbeat arrives, so a broker that
+  -- was down takes nobody's lease. But no caller keeps its calls through twice its lease.
   function clients.renew_and_sweep(lease, heartbeat)
     local clock, last = unpack(call('HMGET', META, 'clock', 'heard'))
-    local passed = now - (last or now)
-    clock = (clock or 0) + (passed > 0 and passed <= 2 * heartbeat and passed or 0)
+    local passed = math.max(now - (last or now), 0)
+    clock = (clock or 0) + math.min(passed, 2 * heartbeat)
     call('HSET', META, 'clock', clock, 'heard', now)
     call('ZADD', LEASES, clock + lease, me)
-    for _, client in ipairs(call('ZRANGE', LEASES, '-inf', clock, 'BYSCORE')) do
-      clients.remove_client(client)
+    local silence = math.max(passed - 2 * heartbeat, 0)
+    for _, client in ipairs(call('ZRANGE', LEASES, '-inf', clock + silence / 2, 'BYSCORE')) do
+      local has_run_out = tonumber(call('ZSCORE', LEASES, client)) <= clock
+      if has_run_out or not queue.is_machine(client) and client ~= me then
+        clients.remove_client(client)
+      end
     end
     for _, digest in ipairs(call('ZRANGE', EXPIRY, '-inf', now, 'BYSCORE', 'LIMIT', 0, 4096)) do
       get_sharing().evict(digest)
     end
   end
 
-  function clients.is_deserted()
-    return call('EXISTS', LEASES) == 0
-      and call('XLEN', lanes['0']) + call('XLEN', lanes['1']) + call('XLEN', lanes['2']) == 0
+  function clients.extend_life()
+    for name in string.gmatch(SHARED_KEYS .. ' client:' .. me .. ' inbox:' .. me, '%S+') do
+      call('EXPIRE', prefix .. name, KEY_LIFE)
+    end
+  end
+
+  -- Entries that outlast all clients are of an unknown format, and so they stay.
+  function clients.leave()
+    clients.remove_client(me, true)
+    if call('EXISTS', LEASES) == 1 then
+      return
+    elseif call('XLEN', lanes['0']) + call('XLEN', lanes['1']) + call('XLEN', lanes['2']) == 0 then
+      clients.remove_queue()
+    else
+      for _, key in ipairs({ META, lanes['0'], lanes['1'], lanes['2'] }) do
+        call('PERSIST', key)
+      end
+    end
   end
 
   return clients

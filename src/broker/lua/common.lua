@@ -11,6 +11,7 @@ local FORMAT = '1'
 local GROUP = 'machines'
 local WAITER_SIZE, CLIENT_SIZE = 32, 16
 local PAGE = 64
+local KEY_LIFE = '86400' -- seconds, for a queue whose clients have all died
 local STATUS_NO_TASK, STATUS_WORKER_DIED, STATUS_QUEUE_FULL = -2, -6, -7
 
 local call = redis.call
@@ -104,8 +105,9 @@ local get_queue = on_demand(function()
     call('XDEL', lanes[lane], id)
   end
 
+  -- False if the entry was deleted, and is then no longer pending either.
   function queue.hand_over(lane, id, consumer)
-    call('XCLAIM', lanes[lane], GROUP, consumer, 0, id, 'JUSTID')
+    return #call('XCLAIM', lanes[lane], GROUP, consumer, 0, id, 'JUSTID') > 0
   end
 
   function queue.held_by(consumer, lane, count)
@@ -113,11 +115,13 @@ local get_queue = on_demand(function()
     return call('XREADGROUP', 'GROUP', GROUP, consumer, 'COUNT', count, 'STREAMS', stream, 0)[1][2]
   end
 
-  -- Removes a queued call, or tells the machine that holds it.
+  -- Removes a call, and tells the machine that holds it. The entry goes even then, since the
+  -- machine may be giving the call back at this moment.
   function queue.cancel_entry(lane, id, allowance)
     local holder = queue.holder_of(lane, id)
     if holder and queue.is_machine(holder) then
       post(holder, 'cancel', lane .. id .. ' ' .. allowance)
+      call('XDEL', lanes[lane], id)
       return
     end
     if holder then

@@ -53,10 +53,9 @@ local function apply()
   local tickets = table.concat(kept, ' ')
   call('HSET', RECORD, 'tickets', tickets)
   if ARGV[i] == 'leave' then
-    get_clients().remove_client(me, true)
-    if get_clients().is_deserted() then
-      get_clients().remove_queue()
-    end
+    get_clients().leave()
+  elseif heartbeat > 0 then
+    get_clients().extend_life()
   end
   return { 1, stamp, tickets, answer }
 end

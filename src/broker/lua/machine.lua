@@ -3,7 +3,7 @@
 
 local MOST_BYTES = 8 * 1048576
 local finished = {}
-local my_version
+local my_version, room_for
 local taken, taken_bytes = 0, 0
 
 local function version()
@@ -65,9 +65,22 @@ local function take_returned(lane, consumer, count)
   return entries
 end
 
+-- Calls of limited tasks, as far as this machine has room for them.
+local function take_parked(lane, count)
+  for task, room in pairs(room_for) do
+    local entries = room > 0 and take_returned(lane, 'task:' .. task, math.min(room, count)) or {}
+    if #entries > 0 then
+      room_for[task] = room - #entries
+      return entries
+    end
+  end
+  return {}
+end
+
 local function next_entries(lane, count)
   if returned > 0 then
-    local entries = take_returned(lane, 'version:' .. version(), count)
+    local entries = take_parked(lane, count)
+    entries = #entries > 0 and entries or take_returned(lane, 'version:' .. version(), count)
     entries = #entries > 0 and entries or take_returned(lane, 'returned', count)
     if #entries > 0 then
       return entries, true
@@ -95,9 +108,15 @@ local function take_from(lane, goal)
   end
 end
 
--- how many calls, and how many of those are owed to the normal and the low lane
+-- how many calls, and how many of those are owed to the normal and the low lane; then a number of
+-- limited tasks, each with the room that it has
 function operations.take(i)
   local wanted = tonumber(ARGV[i])
+  local after = i + 4 + 2 * ARGV[i + 3]
+  room_for = {}
+  for j = i + 4, after - 2, 2 do
+    room_for[ARGV[j]] = tonumber(ARGV[j + 1])
+  end
   answer[1] = 0
   take_from('2', math.min(wanted, ARGV[i + 2]))
   take_from('1', math.min(wanted, taken + ARGV[i + 1]))
@@ -105,14 +124,16 @@ function operations.take(i)
   take_from('1', wanted)
   take_from('2', wanted)
   if taken < wanted and taken_bytes < MOST_BYTES then
-    call('SADD', prefix .. 'hungry', me)
+    if call('SADD', prefix .. 'hungry', me) == 1 then
+      call('EXPIRE', prefix .. 'hungry', KEY_LIFE)
+    end
     answer[1] = 1
   else
     -- Calls may be left, for which this machine was the one that was woken.
     call('SREM', prefix .. 'hungry', me)
     ring(1)
   end
-  return i + 3
+  return after
 end
 
 local function conclude()
@@ -135,8 +156,9 @@ local function add_rare_operations()
   function operations.join(i)
     call('HSET', prefix .. 'client:' .. me, 'version', ARGV[i])
     if call('HINCRBY', prefix .. 'version-users', ARGV[i], 1) == 1 then
-      local newest = call('ZRANGE', prefix .. 'versions', -1, -1, 'WITHSCORES')[2] or 0
-      call('ZADD', prefix .. 'versions', newest + 1, ARGV[i])
+      -- By when the machine started, so that one that only joins again is no newer for it.
+      local age = string.match(ARGV[i + 2], '^%d+ %d+ %d+ %d+ (%d+)')
+      call('ZADD', prefix .. 'versions', stamp - age / 1000, ARGV[i])
       call('HSET', prefix .. 'tasks', ARGV[i], ARGV[i + 1])
     end
     call('HSET', prefix .. 'machines', me, ARGV[i + 2])
@@ -156,26 +178,23 @@ local function add_rare_operations()
   end
 
   -- A call that goes back keeps its entry, and so its place ahead of later calls.
-  local function give_back(lane, id, route, consumer)
-    local is_wanted
-    if #route == WAITER_SIZE then
-      is_wanted = call('ZSCORE', prefix .. 'leases', string.sub(route, 1, CLIENT_SIZE))
-    else
-      is_wanted = (get_sharing().load_flight(route) or {}).id == id
-    end
-    if is_wanted then
-      queue.hand_over(lane, id, consumer)
+  local function give_back(lane, id, consumer)
+    if queue.hand_over(lane, id, consumer) then
       queue.count_returned(1)
       queue.ring_all()
-    else
-      queue.remove_entry(lane, id)
     end
   end
 
   -- lane, id, route: a call that has not started
   function operations.back(i)
-    give_back(ARGV[i], ARGV[i + 1], ARGV[i + 2], 'returned')
+    give_back(ARGV[i], ARGV[i + 1], 'returned')
     return i + 3
+  end
+
+  -- lane, id, route, task: a call of a task that is at its limit on this machine
+  function operations.park(i)
+    give_back(ARGV[i], ARGV[i + 1], 'task:' .. ARGV[i + 3])
+    return i + 4
   end
 
   local function other_version_with(task)
@@ -193,7 +212,7 @@ local function add_rare_operations()
     local lane, id, route = ARGV[i], ARGV[i + 1], ARGV[i + 2]
     local other = other_version_with(ARGV[i + 3])
     if other then
-      give_back(lane, id, route, 'version:' .. other)
+      give_back(lane, id, 'version:' .. other)
     else
       settle(route, lane, id, queue.failure(STATUS_NO_TASK, ''))
       queue.remove_entry(lane, id)

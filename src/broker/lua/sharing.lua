@@ -9,6 +9,7 @@ local get_sharing = on_demand(function()
 
   function sharing.save_flight(digest, flight)
     call('HSET', prefix .. 'flights', digest, cmsgpack.pack(flight))
+    call('EXPIRE', prefix .. 'flights', KEY_LIFE)
   end
 
   local function end_flight(digest)

@@ -18,6 +18,7 @@ typedef struct {
   table_link by_ticket;
   machine *machine;
   ol_id id;
+  uint64_t taken;
   uint64_t unread; /* the cost of partial results that the caller has not confirmed */
   bool is_disowned;
   char ticket[TICKET_ROOM]; /* the lane's digit, then the entry's id */
@@ -35,6 +36,24 @@ uint64_t calls_wanted(machine *self) {
   return wanted > 0 ? (uint64_t)wanted : 0;
 }
 
+/* How many more calls of a limited task could start. */
+static uint64_t room_of(const ol_task_info *task) {
+  return (uint64_t)task->concurrency > task->pending ? task->concurrency - task->pending : 0;
+}
+
+static bool next_limited(machine *self, size_t *index, ol_task_info *task) {
+  while (self->limited_tasks > 0 && ol_pool_task(self->pool, (*index)++, task) == 0)
+    if (task->declared && task->concurrency > 0) return true;
+  return false;
+}
+
+static bool is_at_limit(machine *self, const char *name) {
+  ol_task_info task;
+  for (size_t i = 0; next_limited(self, &i, &task);)
+    if (strcmp(task.name, name) == 0) return room_of(&task) == 0;
+  return false;
+}
+
 void calls_ask(machine *self, uint64_t wanted) {
   static const uint64_t patience[] = {[LANE_NORMAL] = NORMAL_PATIENCE, [LANE_LOW] = LOW_PATIENCE};
   session_operation(self->session, "take");
@@ -46,6 +65,12 @@ void calls_ask(machine *self, uint64_t wanted) {
     bool may_be_crowded_out =
         lane == LANE_NORMAL && self->passed[LANE_LOW] / LOW_PATIENCE >= wanted;
     if (!may_be_crowded_out) self->passed[lane] -= owed * patience[lane];
+  }
+  session_number(self->session, self->limited_tasks);
+  ol_task_info task;
+  for (size_t i = 0; next_limited(self, &i, &task);) {
+    session_text(self->session, task.name);
+    session_number(self->session, room_of(&task));
   }
 }
 
@@ -108,7 +133,12 @@ static void note_cost(machine *self, uint64_t cost) {
 static void on_done(const ol_result *result, void *context) {
   held *call = context;
   machine *self = call->machine; /* which may be gone if the call is disowned */
-  if (!call->is_disowned) {
+  if (!call->is_disowned && result->status == OL_EMODULE && !result->run_ns) {
+    disown(self, call);
+    add_operation_on(self, "back", call);
+    if (!self->is_leaving) self->on_event(MACHINE_BROKEN, result->message, self->context);
+    self->is_leaving = true;
+  } else if (!call->is_disowned) {
     disown(self, call);
     self->runs++;
     self->busy += result->run_ns;
@@ -182,16 +212,17 @@ void calls_take(machine *self, const reply_view *answer) {
     reply_view header = view_item(answer, i + 2), input = view_item(answer, i + 3);
     if (ticket.size >= TICKET_ROOM || ticket.text[0] < '0' || ticket.text[0] >= '0' + LANES)
       continue;
-    held named = {.machine = self};
+    held named = {.machine = self, .taken = self->last_take};
     memcpy(named.ticket, ticket.text, ticket.size);
     if (route.size < TICKET_ROOM) memcpy(named.route, route.text, route.size);
     const char *task = header.size > HEADER_SIZE ? header.text + HEADER_SIZE : "";
+    bool has_task = *task && ol_pool_has_task(self->pool, task);
     if (self->is_leaving) {
       add_operation_on(self, "back", &named);
-    } else if (*task && ol_pool_has_task(self->pool, task)) {
+    } else if (has_task && !is_at_limit(self, task)) {
       submit(self, &named, &header, &input);
     } else {
-      add_operation_on(self, "pass", &named);
+      add_operation_on(self, has_task ? "park" : "pass", &named);
       session_text(self->session, task);
     }
   }
@@ -209,9 +240,12 @@ static held *find(machine *self, const char *ticket, size_t size) {
 void calls_on_message(machine *self, const session_event *message) {
   size_t size = strcspn(message->value.text, " ");
   held *call = find(self, message->value.text, size);
-  uint64_t number = strtoull(message->value.text + size, NULL, 10);
+  char *rest;
+  uint64_t number = strtoull(message->value.text + size, &rest, 10);
   if (call && strcmp(message->field.text, "cancel") == 0) {
-    pool_withdraw(self->pool, call->id, number);
+    /* The caller's grace counts from now, and an allowance from the start of the run. */
+    uint64_t with_grace = add_limits(os_now() - call->taken, strtoull(rest, NULL, 10));
+    pool_withdraw(self->pool, call->id, number > with_grace ? number : with_grace);
   } else if (call && strcmp(message->field.text, "credit") == 0) {
     call->unread -= number < call->unread ? number : call->unread;
     if (call->unread < CREDIT_WINDOW) ol_resume(self->pool, call->id);

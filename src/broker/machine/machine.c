@@ -115,9 +115,9 @@ static void on_answer(machine *self, const reply_view *answer) {
     return;
   }
   self->is_hungry = view_item(answer, 0).number;
-  calls_take(self, answer);
   if (answer->count <= 1) return;
   self->last_take = os_now();
+  calls_take(self, answer);
   if (!uv_is_active((uv_handle_t *)&self->patrol))
     uv_timer_start(&self->patrol, on_patrol, PATROL, 0);
 }
@@ -209,6 +209,9 @@ int machine_create(machine **result, uv_loop_t *loop, const machine_options *opt
 
 void machine_start(machine *self, ol_pool *pool) {
   self->pool = pool;
+  ol_task_info task;
+  for (size_t i = 0; ol_pool_task(pool, i, &task) == 0; i++)
+    self->limited_tasks += task.declared && task.concurrency > 0;
   uv_check_init(self->loop, &self->after_turn);
   uv_timer_init(self->loop, &self->patrol);
   uv_timer_init(self->loop, &self->leaving_limit);
@@ -227,7 +230,9 @@ void machine_leave(machine *self, bool at_once) {
     return;
   }
   calls_give_back(self);
-  if (at_once) {
+  if (at_once && !session_look(self->session).is_up) {
+    stop(self);
+  } else if (at_once) {
     calls_drop(self);
     uv_timer_start(&self->leaving_limit, on_leaving_limit, GOODBYE_LIMIT, 0);
   }

@@ -14,7 +14,8 @@ typedef enum {
   MACHINE_DOWN,    /* an attempt has failed; the machine keeps trying */
   MACHINE_REFUSED, /* likewise, but somebody must step in */
   MACHINE_NOTICE,  /* something for the log */
-  MACHINE_LEFT     /* after machine_leave: it holds nothing and has stopped */
+  MACHINE_BROKEN,  /* its module no longer loads, so it leaves the calls to others and goes */
+  MACHINE_LEFT     /* it holds nothing and has stopped */
 } machine_event;
 
 typedef struct {

@@ -33,7 +33,8 @@ struct machine {
   uint64_t usual_cost;    /* of the latest calls, in nanoseconds; 0 while unknown */
   uint64_t passed[LANES]; /* calls taken since one of this lane was */
   uint64_t last_take;
-  bool is_stalled; /* calls went back, and none has finished since */
+  size_t limited_tasks; /* those that declare a concurrency */
+  bool is_stalled;      /* calls went back, and none has finished since */
 };
 
 /* calls.c */
