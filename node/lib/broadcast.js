@@ -1,7 +1,7 @@
 // Runs a call once in every worker, and again in those that start later.
 'use strict';
 
-const codec = require('../codec');
+const { codec } = require('./codec');
 const { Call } = require('./call');
 
 /** @typedef {import('../types').BroadcastOptions} BroadcastOptions */
@@ -44,7 +44,7 @@ class Broadcaster {
    * @param {BroadcastOptions} options
    */
   #remember(name, input, { key = Symbol(), timeout }) {
-    const copy = codec.unpackFromPort(structuredClone(codec.packForPort(input)));
+    const copy = codec().unpackFromPort(structuredClone(codec().packForPort(input)));
     /** @param {number} worker */
     const replay = (worker) => {
       this.#callWorker(worker, name, copy, { timeout }).catch((error) => {

@@ -1,7 +1,7 @@
 // The workers of one pool: it starts and stops them when the engine asks, and reads their notes.
 'use strict';
 
-const { decode } = require('../codec');
+const { codec } = require('./codec');
 const { Format } = require('./exchange');
 const { isNative } = require('./files');
 const { Member } = require('./member');
@@ -84,8 +84,10 @@ class Crew {
     const postbox = this.members.get(id)?.postbox;
     if (format === Format.NUMBER && postbox) this.#owner.parcels.handOver(note, postbox);
     else if (format === Format.POSTED) postbox?.dropBefore(note);
-    else if (format === Format.UNCAUGHT) this.#owner.emit('error', decode(note, 0, note.length));
-    else if (format === Format.MESSAGE) this.#owner.emit('message', decode(note, 0, note.length));
+    else if (format === Format.UNCAUGHT)
+      this.#owner.emit('error', codec().decode(note, 0, note.length));
+    else if (format === Format.MESSAGE)
+      this.#owner.emit('message', codec().decode(note, 0, note.length));
   }
 }
 

@@ -3,7 +3,7 @@
 'use strict';
 
 const { receiveMessageOnPort } = require('node:worker_threads');
-const codec = require('../codec');
+const { codec } = require('./codec');
 const { Status, offloopError } = require('./errors');
 
 /**
@@ -31,12 +31,12 @@ function pack(token, value, transfers) {
     if (isWhole && Buffer.isBuffer(value)) return [token, BUFFER, memory];
     if (isWhole || value === memory) return [token, BARE, value];
   }
-  return [token, PACKED, codec.packForPort(value, transfers)];
+  return [token, PACKED, codec().packForPort(value, transfers)];
 }
 
 /** @param {Message} message */
 function unpack([, form, content]) {
-  if (form === PACKED) return codec.unpackFromPort(content);
+  if (form === PACKED) return codec().unpackFromPort(content);
   return form === BUFFER ? Buffer.from(content) : content;
 }
 
@@ -130,7 +130,7 @@ function cannotPostError(transfers, where) {
   const what =
     kinds.length > 0
       ? `a transferred ${kinds[0]?.constructor?.name ?? kinds[0]}`
-      : codec.output.obstacle;
+      : codec().output.obstacle;
   const error = offloopError(Status.NOT_SUPPORTED, `${what} cannot be sent ${where}`);
   return Object.assign(error, { name: 'DataCloneError' });
 }

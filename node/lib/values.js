@@ -2,7 +2,7 @@
 // Numbers, long strings and binary data skip the codec, which saves a copy on each side.
 'use strict';
 
-const codec = require('../codec');
+const { codec } = require('./codec');
 const { Field, Format } = require('./exchange');
 
 /**
@@ -85,16 +85,16 @@ function put(exchange, value) {
     exchange.describe(Format.ARRAY_BUFFER, value.byteLength);
     return new Uint8Array(value);
   }
-  const size = codec.encode(value);
-  if (size === codec.NEEDS_PORT) return null;
+  const size = codec().encode(value);
+  if (size === codec().NEEDS_PORT) return null;
   exchange.describe(Format.VALUE, size);
-  return codec.output.bytes;
+  return codec().output.bytes;
 }
 
 /** @type {Conversion['putThrown']} */
 function putThrown(exchange, thrown) {
-  exchange.describe(Format.VALUE, codec.encodeThrown(thrown));
-  return codec.output.bytes;
+  exchange.describe(Format.VALUE, codec().encodeThrown(thrown));
+  return codec().output.bytes;
 }
 
 /** @type {Conversion['take']} */
@@ -104,8 +104,8 @@ function take({ fields, bytes }, record, beside) {
   if (format === Format.NUMBER || format === Format.POSTED) return place;
   if (format === Format.VALUE) {
     const size = fields[record + Field.SIZE] | 0;
-    if (place < 0) return codec.decode(beside, 0, size);
-    return codec.decode(bytes, place | 0, (place | 0) + size);
+    if (place < 0) return codec().decode(beside, 0, size);
+    return codec().decode(bytes, place | 0, (place | 0) + size);
   }
   return format < Format.BUFFER ? beside : binaryOf(format, beside);
 }
@@ -126,9 +126,9 @@ function binaryOf(format, bytes) {
  * @param {string} what names the value in the error, if it has no bytes
  */
 function bytesOf(value, what) {
-  const size = codec.encode(value);
-  if (size !== codec.NEEDS_PORT) return Buffer.from(codec.output.bytes.subarray(0, size));
-  throw new TypeError(`${what} cannot hold ${codec.output.obstacle}`);
+  const size = codec().encode(value);
+  if (size !== codec().NEEDS_PORT) return Buffer.from(codec().output.bytes.subarray(0, size));
+  throw new TypeError(`${what} cannot hold ${codec().output.obstacle}`);
 }
 
 /** @type {Conversion} */

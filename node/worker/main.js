@@ -2,7 +2,7 @@
 'use strict';
 
 const threads = require('node:worker_threads');
-const codec = require('../codec');
+const { codec } = require('../lib/codec');
 const { context, currentCall } = require('../lib/context');
 const { Format } = require('../lib/exchange');
 const { Runner } = require('./runner');
@@ -98,7 +98,7 @@ async function exitProcess() {
 function startProcess() {
   const runner = new Runner({ onLeft: exitProcess });
   const data = runner.encodedWorkerData;
-  if (data.length > 0) context.workerData = codec.decode(data, 0, data.length);
+  if (data.length > 0) context.workerData = codec().decode(data, 0, data.length);
   actAsThread(runner);
   serve(runner);
 }

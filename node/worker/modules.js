@@ -37,6 +37,16 @@ function forget(file) {
 }
 
 /**
+ * `require` saves starting Node's ESM loader, but passes that loader's hooks by.
+ * @param {string} file
+ */
+function mayRequire(file) {
+  const options = `${process.execArgv.join(' ')} ${process.env.NODE_OPTIONS}`;
+  const hasHooks = /--import|loader|--require|(^| )-r /.test(options);
+  return context.isWorker && extname(file) === '.js' && !hasHooks;
+}
+
+/**
  * @param {string} path
  * @param {boolean} afresh whether to pass over what this thread has loaded before
  */
@@ -45,6 +55,11 @@ async function loadExports(path, afresh) {
   context.files.add(file);
   if (afresh) forget(file);
   if (extname(file) === '.cjs') return require(file);
+  try {
+    if (!afresh && mayRequire(file)) return require(file);
+  } catch (error) {
+    if (!/^ERR_REQUIRE_/.test(/** @type {any} */ (error)?.code)) throw error;
+  }
   try {
     const namespace = await import(pathToFileURL(file) + (afresh ? `?${++freshLoads}` : ''));
     // Node only guesses at the names that a CommonJS file exports.

@@ -2,7 +2,7 @@
 // its orders into calls of tasks.
 'use strict';
 
-const codec = require('../codec');
+const { codec } = require('../lib/codec');
 const { loadAddon } = require('../lib/addon');
 const { Status } = require('../lib/errors');
 const { Exchange, FIRST_RECORD: IN, Field, Format } = require('../lib/exchange');
@@ -222,8 +222,8 @@ class Runner {
 
   /** @param {unknown} error that belongs to no call */
   reportUncaught(error) {
-    const size = this.#setup.plain ? 0 : codec.encodeThrown(error);
-    if (size && this.sendNote(Format.UNCAUGHT, codec.output.bytes, size)) return;
+    const size = this.#setup.plain ? 0 : codec().encodeThrown(error);
+    if (size && this.sendNote(Format.UNCAUGHT, codec().output.bytes, size)) return;
     console.error(this.#setup.plain ? require('./served').logLineFor(error) : error);
   }
 
