@@ -71,7 +71,8 @@ static int describe_module(buffer *setup, const ol_pool_options *options) {
   return setup->failed ? error_set(options->error, OL_ENOMEM, "out of memory") : 0;
 }
 
-int script_pool_create(ol_pool **pool, struct uv_loop_s *loop, const ol_pool_options *options, int64_t calls_per_worker) {
+int script_pool_create(ol_pool **pool, struct uv_loop_s *loop, const ol_pool_options *options,
+                       int64_t calls_per_worker) {
   bool hosted = options->mode == OL_THREAD;
   char node[PATH_MAX], entry[PATH_MAX], *argv[] = {node, entry, NULL};
   buffer setup = {0};

@@ -6,6 +6,7 @@
 
 /* Like ol_pool_create, for a JavaScript `options->module`. It sets a variable in the environment.
  */
-int script_pool_create(ol_pool **pool, struct uv_loop_s *loop, const ol_pool_options *options, int64_t calls_per_worker);
+int script_pool_create(ol_pool **pool, struct uv_loop_s *loop, const ol_pool_options *options,
+                       int64_t calls_per_worker);
 
 #endif

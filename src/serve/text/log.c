@@ -23,7 +23,7 @@ static bool has_room(int fd, int wait_ms) {
 }
 
 void log_write(int fd, const char *data, size_t size) {
-  if (size == 0) return;
+  if (!data || size == 0) return;
   /* A pipe that has any room takes PIPE_BUF bytes without blocking. */
   while (size && has_room(fd, dropped[fd] ? 0 : STALL_MS)) {
     ssize_t written = write(fd, data, size < PIPE_BUF ? size : PIPE_BUF);
