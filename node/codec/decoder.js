@@ -51,6 +51,9 @@ class Decoder extends Reader {
       for (let i = 0; i < this.deferred.length; i++) this.contents(...this.deferred[i]);
       this.expectEnd();
       return value;
+    } catch (error) {
+      // Damaged text can reach the RegExp and BigInt constructors.
+      throw error instanceof SyntaxError ? malformed('a RegExp or a BigInt is invalid') : error;
     } finally {
       this.close();
       this.attachments = NO_ATTACHMENTS;

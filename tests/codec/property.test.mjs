@@ -31,7 +31,7 @@ test('bytes are equal exactly when the values that arrive are', () => {
 });
 
 test('a message that is cut short is refused', () => {
-  for (let seed = 0; seed < SEEDS / 2; seed++) {
+  for (let seed = 0; seed < SEEDS; seed++) {
     const bytes = bytesOf(randomValue(seed));
     const end = randomSource(seed)(bytes.length);
     assert.throws(() => codec.decode(bytes, 0, end), /not a value/, `seed ${seed}`);
