@@ -35,6 +35,9 @@ const measure = await isolated(import.meta.url, async (name, loadNames) => {
   const pool = await pools[name].open();
   const milliseconds = Number(process.env.ROUND_MS ?? (quick ? 50 : 150));
   const rates = {};
+  // Otherwise the first loads would time the compiler.
+  const mixed = (lane) => pool.run('echo', lane % 2 ? lane : record(lane));
+  await rateOf(mixed, 16, 3 * milliseconds);
   for (const load of loadNames) {
     const { make, moves } = loads[load];
     const inFlight = Number(load.match(/\((\d+)\)$/)[1]);

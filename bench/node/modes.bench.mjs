@@ -42,8 +42,7 @@ const measure = await isolated(import.meta.url, async (way, rounds) => {
   await sleep(5);
   const rate = await load(quick ? 400 : 1200);
   await sleep(5);
-  // The monitor counts its own interval too.
-  return [rate, Math.max(delay.percentile(99) / 1e6 - 1, 0), memory / 2 ** 20];
+  return [rate, delay.percentile(99) / 1e6, memory / 2 ** 20];
 });
 
 const rounds = MILLISECONDS * roundsPerMillisecond();

@@ -19,7 +19,7 @@ async function speedUp(name, rounds, calls) {
         while (count-- > 0) await pool.run('compute', rounds);
       }),
     );
-  await inPool(Math.ceil(calls / 4));
+  await inPool(Math.max(Math.ceil(calls / 4), 2 * WORKERS));
   work.compute(rounds);
   const alone = await timed(() => {
     for (let call = 0; call < calls / WORKERS; call++) work.compute(rounds);
