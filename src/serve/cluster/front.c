@@ -1,5 +1,6 @@
 /* A front: a site whose service lies across the link. */
 #include "serve/cluster/cluster.h"
+#include "serve/cluster/courtesy.h"
 #include "serve/cluster/link.h"
 #include "serve/text/log.h"
 #include "util/list.h"
@@ -15,6 +16,7 @@ typedef struct {
   size_t index;
   uv_loop_t loop;
   uv_signal_t terminate;
+  courtesy courtesy;
   http_traffic *traffic;
   cluster_link *link;
   table calls;
@@ -117,6 +119,7 @@ static void open_site(front *self) {
 
 static void on_frame(const frame *frame, void *context) {
   front *self = context;
+  courtesy_note_frame(&self->courtesy);
   if (frame->type != FRAME_TASKS) return deliver(self, frame);
   buffer_free(&self->task_names);
   buffer_add(&self->task_names, frame->payload.data, frame->payload.size);
@@ -144,6 +147,7 @@ int front_run(const serve_config *config, size_t index) {
              strerror(errno));
     return EXIT_FAILURE;
   }
+  courtesy_init(&self.courtesy, &self.loop);
   uv_run(&self.loop, UV_RUN_DEFAULT);
   return self.exit_status;
 }

@@ -1,5 +1,6 @@
 /* Starts the fronts, replaces those that die, and waits for them at the end. */
 #include "serve/cluster/cluster.h"
+#include "serve/cluster/courtesy.h"
 #include "serve/cluster/relay.h"
 #include "serve/text/log.h"
 
@@ -31,6 +32,7 @@ typedef struct primary {
   int traffic_memory;
   http_traffic *traffic;
   uv_timer_t starter, task_sender;
+  courtesy courtesy;
   bool announced, closing;
 } primary;
 
@@ -55,6 +57,7 @@ static void announce_if_ready(primary *self) {
 
 static void on_frame(const frame *frame, void *context) {
   front_process *front = context;
+  courtesy_note_frame(&front->primary->courtesy);
   if (frame->type != FRAME_READY) return relay_handle(&front->relay, frame);
   front->ready = true;
   announce_if_ready(front->primary);
@@ -65,6 +68,7 @@ static void on_drained(void *context) { relay_link_drained(&((front_process *)co
 static void close_if_done(primary *self) {
   if (self->alive > 0) return;
   uv_close((uv_handle_t *)&self->starter, NULL);
+  uv_close((uv_handle_t *)&self->courtesy.timer, NULL);
   uv_close((uv_handle_t *)&self->task_sender, NULL);
   host_door_closed(self->host);
 }
@@ -172,6 +176,7 @@ static bool open_door(host_door *door, host *owner) {
   self->host = owner;
   owner->view.traffic = self->traffic;
   owner->view.server_count = self->count;
+  courtesy_init(&self->courtesy, &owner->loop);
   uv_timer_init(&owner->loop, &self->starter);
   uv_timer_init(&owner->loop, &self->task_sender);
   self->starter.data = self;

@@ -1,0 +1,33 @@
+#include "serve/cluster/courtesy.h"
+
+#include <sched.h>
+
+enum { PERIOD_MS = 20, BUSY_FRAMES = 200 };
+
+/* A real-time or idle policy is the operator's choice, and stays. */
+static void set_yielding(courtesy *self, bool yields) {
+  int policy = sched_getscheduler(0);
+  if (policy == SCHED_OTHER || policy == SCHED_BATCH)
+    sched_setscheduler(0, yields ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){0});
+  self->yields = yields;
+}
+
+static void on_period_over(uv_timer_t *timer) {
+  courtesy *self = timer->data;
+  bool busy = self->frames >= BUSY_FRAMES;
+  if (busy != self->yields) set_yielding(self, busy);
+  if (!busy) uv_timer_stop(timer);
+  self->frames = 0;
+}
+
+void courtesy_init(courtesy *self, uv_loop_t *loop) {
+  uv_timer_init(loop, &self->timer);
+  self->timer.data = self;
+  self->frames = 0;
+  set_yielding(self, false); /* a new front may have inherited it */
+}
+
+void courtesy_note_frame(courtesy *self) {
+  if (self->frames++ == 0 && !self->yields)
+    uv_timer_start(&self->timer, on_period_over, PERIOD_MS, PERIOD_MS);
+}
