@@ -1,6 +1,7 @@
 // Calls per second of an echo task. LOADS and POOLS are patterns that choose a part, and
 // ROUND_MS is the length of each warm-up and each measurement.
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { printTable, quick, ratio } from '../support/index.mjs';
 import { chosen, isolated, rateOf } from './support/measure.mjs';
 import { pools } from './support/pools.mjs';
@@ -52,7 +53,7 @@ const measure = await isolated(import.meta.url, async (name, loadNames) => {
     await rateOf(call, inFlight, milliseconds);
     rates[load] = await rateOf(call, inFlight, milliseconds);
   }
-  await pool.close();
+  await Promise.race([pool.close(), sleep(2000)]);
   return rates;
 });
 

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
@@ -52,6 +53,8 @@ export async function turnsDuring(action) {
 export async function isolated(benchmarkUrl, measure) {
   const [flag, job] = process.argv.slice(2);
   if (flag === '--measure') {
+    // It also keeps the loop alive, which poolifier does not while it closes.
+    setTimeout(() => assert.fail(`${job} did not end`), 300_000);
     console.log(JSON.stringify(await measure(...JSON.parse(job))));
     process.exit();
   }

@@ -1,4 +1,5 @@
 // offloop and its peers behind one interface, each with two workers.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 export const WORKERS = 2;
@@ -54,7 +55,7 @@ const workerpool = (workerType, serialization) => async () => {
 const poolifier = (type, serialization) => async () => {
   const peer = await import('poolifier');
   const pool = new peer[type](WORKERS, taskFile('poolifier.cjs'), { settings: { serialization } });
-  await new Promise((resolve) => pool.emitter.once('ready', resolve));
+  while (!pool.info.ready) await sleep(5);
   return { run: (name, input) => pool.execute(input, name), close: () => pool.destroy() };
 };
 
