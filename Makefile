@@ -50,6 +50,8 @@ need-build need-test need-lint need-bench: need-%:
 	@scripts/install-packages.sh $*
 
 node_modules/.package-lock.json: package-lock.json
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 20))' || \
+	  { echo "This needs Node.js 20 or later; Debian 12's own is 18." >&2; exit 1; }
 	npm ci --ignore-scripts --no-audit --no-fund
 
 bench/node_modules/.package-lock.json: bench/package-lock.json

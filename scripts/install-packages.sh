@@ -63,15 +63,11 @@ esac
 
 # Tests and benchmarks start servers of their own, so keep Debian from starting the services.
 policy=/usr/sbin/policy-rc.d
-case $missing in
-*nginx* | *redis-server* | *valkey-server*)
-  if [ ! -e $policy ]; then
-    trap 'as_root rm -f $policy' EXIT
-    trap 'exit 1' INT TERM HUP
-    as_root install -m 755 ../no-services.sh $policy
-  fi
-  ;;
-esac
+if [ ! -e $policy ]; then
+  trap 'as_root rm -f $policy' EXIT
+  trap 'exit 1' INT TERM HUP
+  as_root install -m 755 ../no-services.sh $policy
+fi
 
 as_root apt-get update -qq || echo "Going on with the package lists as they are." >&2
 # shellcheck disable=SC2086
