@@ -28,7 +28,8 @@ test: need-test node_modules/.package-lock.json all
 	cmake --build build/tsan --target c-tests$(suffix)
 	@node tests/run.mjs $(ONLY)
 
-lint: need-lint node_modules/.package-lock.json configure
+# clang-tidy needs the headers that the build generates.
+lint: need-lint node_modules/.package-lock.json all
 	@scripts/lint.sh check $(ONLY)
 
 format: need-lint node_modules/.package-lock.json
