@@ -107,7 +107,10 @@ for (const [layout, flags] of Object.entries(layouts)) {
     const server = await start(t, '--workers=1', '--max-queue=2', '--fallback=hello world');
     const { path, open } = gate(t);
     const accepted = Array.from({ length: 3 }, () => server.send('/hold', { body: path }));
-    await until(async () => (await server.status()).queued === 2);
+    await until(async () => {
+      const { queued, running } = await server.status();
+      return queued === 2 && running === 1;
+    });
     assert.equal((await server.send('/echo')).headers['retry-after'], '1');
     const flood = async () => {
       const requests = get(`/echo?input=${'a'.repeat(4000)}`).repeat(5000);

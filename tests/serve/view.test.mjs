@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gate, get, layouts, serve, tasks, tempDir, until } from './server.mjs';
@@ -96,14 +96,20 @@ test('health fails while every thread is past its timeout', async (t) => {
 
 test('health fails while no worker can load the module', async (t) => {
   const module = join(tempDir(t), 'tasks.mjs');
-  const source = 'export const die = () => process.exit(1); export const one = () => 1;';
-  writeFileSync(module, source);
+  const needed = join(tempDir(t), 'model');
+  writeFileSync(needed, '');
+  writeFileSync(
+    module,
+    `(await import('node:fs')).readFileSync(${JSON.stringify(needed)});
+     export const die = () => process.exit(1);
+     export const one = () => 1;`,
+  );
   const server = await serve(t, module, ['--workers=1']);
-  writeFileSync(module, 'export {');
+  rmSync(needed);
   assert.equal((await server.send('/die')).status, 502);
   assert.equal((await server.send('/one')).status, 500);
   assert.equal((await server.send('/_offloop/health')).status, 503);
-  writeFileSync(module, source);
+  writeFileSync(needed, '');
   server.child.kill('SIGHUP');
   await server.logged('reloaded');
   assert.equal(await server.text('/_offloop/health'), 'ok\n');
