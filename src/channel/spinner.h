@@ -31,6 +31,16 @@ static inline void spinner_end(spinner *self, uint64_t offered) {
   self->waiting_since = 0;
 }
 
+/* Below this, a call costs less than waking a worker for it. */
+#define TINY_RUN (5 * MICROSECOND)
+#define GATHERING (8 * MICROSECOND)
+
+/* Lets a few tiny calls or results gather. Taking each as it comes would pull its cache line from
+ * the other side while that still writes there. */
+static inline void spinner_gather(uint64_t now) {
+  while (os_now() < now + GATHERING) os_relax();
+}
+
 /* Spins until `found` holds, or gives up. */
 static inline bool spinner_spin(spinner *self, bool (*found)(void *context), void *context) {
   for (unsigned round = 1; !found(context); round++) {

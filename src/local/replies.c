@@ -49,6 +49,7 @@ static bool on_result(local *self, member *sender, run *run, const message *mess
   sender->runs++;
   sender->busy += result->finished - result->started;
   self->flapping.failures = 0;
+  self->tiny_results += result->finished - result->started < TINY_RUN;
   spinner_end(&self->spinner, result->finished);
   release(self, sender, run);
   supervisor_on_idle(self, result->finished);
@@ -171,15 +172,17 @@ bool replies_poll(backend *base, uint64_t deadline) {
   local *self = local_of(base);
   if (atomic_load(&self->memory->owner_listening)) atomic_store(&self->memory->owner_listening, 0);
   bool drained = true;
+  self->tiny_results = 0;
   LIST_EACH (link, &self->members) {
     member *each = CONTAINER_OF(link, member, link);
+    uint64_t first = each->outbox.position;
     if (!read_from(self, each, deadline)) {
       /* The next turn begins with the worker after this one. */
       list_remove(&self->members);
       list_append(link->next, &self->members);
       return false;
     }
-    if (mailbox_has_message(&each->outbox))
+    if (each->outbox.position - first == MESSAGES_IN_A_ROW)
       drained = false;
     else if (each->has_exited)
       member_bury(each);
@@ -194,6 +197,10 @@ bool replies_poll(backend *base, uint64_t deadline) {
 bool replies_linger(backend *base, uint64_t now) {
   local *self = local_of(base);
   presence_note_depth(self->channel, self->sent);
+  bool trickles = self->tiny_results > 0 && self->tiny_results < MESSAGES_IN_A_ROW;
+  if (trickles && presence_is_deep(self->channel) && self->settings->cpus > 1 &&
+      !self->launcher->shares_loop)
+    spinner_gather(now);
   if (has_news(self)) return true;
   if (presence_is_deep(self->channel) && !queue_is_empty(self->memory))
     presence_rouse(self->channel);

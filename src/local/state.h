@@ -79,6 +79,7 @@ typedef struct local {
   channel_memory *memory;
   arena inputs, constants;
   spinner spinner;
+  unsigned tiny_results; /* in the last poll */
   timer patrol, trim;
 
   /* dispatch.c */

@@ -2,10 +2,7 @@
 #include "channel/presence.h"
 #include "worker/state.h"
 
-/* Below this, a call costs less than waking a worker for it. */
-#define TINY_RUN (5 * MICROSECOND)
 #define DOZE (400 * MICROSECOND)
-#define GATHERING (8 * MICROSECOND)
 enum { LONGEST_DOZE_FACTOR = 5 };
 
 static bool has_work(void *context) {
@@ -35,9 +32,7 @@ static bool spin(worker *self, uint64_t now) {
   if (!spinner_begin(&self->spinner, now) || presence_awake(self->channel) >= self->settings->cpus)
     return false;
   presence_join(self->channel, SET_SPINNING, self->index);
-  /* Taking calls as they come would pull each cache line from the owner while it writes there. */
-  if (self->typical_run < TINY_RUN && presence_is_deep(self->channel))
-    while (os_now() < now + GATHERING) os_relax();
+  if (self->typical_run < TINY_RUN && presence_is_deep(self->channel)) spinner_gather(now);
   bool found = spinner_spin(&self->spinner, has_work, self);
   presence_leave(self->channel, SET_SPINNING, self->index);
   if (found) spinner_end(&self->spinner, now);
