@@ -1,6 +1,7 @@
 export { buildDir, rootDir } from '../../tests/support/paths.mjs';
+export { freePort } from '../../tests/support/ports.mjs';
 export { formatNumber, median, percentile, printTable, ratio } from './figures.mjs';
-export { freePort, parseWrk, wrk } from './load.mjs';
+export { parseWrk, wrk } from './load.mjs';
 export { processTree, treeUsage } from './processes.mjs';
 
 /** Whether to keep runs short, at the cost of steady figures. */

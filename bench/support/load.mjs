@@ -1,17 +1,7 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { promisify } from 'node:util';
 
 const millisecondsIn = { us: 0.001, ms: 1, s: 1000, m: 60_000 };
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** Reads the report of `wrk --latency`. `errors` counts socket errors and failed statuses. */
 export function parseWrk(report) {

@@ -3,12 +3,12 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildDir } from '../support/paths.mjs';
+import { freePort } from '../support/ports.mjs';
 
 export const offloop = join(buildDir, 'offloop');
 export const moduleOf = (version) => join(buildDir, `tests/broker/version_${version}.so`);
@@ -19,14 +19,6 @@ const endsWithUs = ['setpriv', '--pdeathsig', 'KILL'];
 
 export async function until(condition) {
   while (!(await condition())) await sleep(10);
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
 }
 
 /** What one test starts. All of it ends with the test. `prefix` is a command to run things under. */

@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { rootDir } from '../support/paths.mjs';
-import { Scene, freePort, gives, status } from './support.mjs';
+import { freePort } from '../support/ports.mjs';
+import { Scene, gives, status } from './support.mjs';
 
 /** A broker whose certificate is its own authority, and names only `name`. */
 async function secureScene(t, name) {

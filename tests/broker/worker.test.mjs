@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildDir } from '../support/paths.mjs';
-import { Scene, freePort, gives, moduleOf, offloop, status, until } from './support.mjs';
+import { freePort } from '../support/ports.mjs';
+import { Scene, gives, moduleOf, offloop, status, until } from './support.mjs';
 
 const shortLease = { flags: ['--lease', '2s'] };
 

@@ -1,6 +1,5 @@
 #include "rig.h"
 
-#include <dirent.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -28,15 +27,6 @@ void test_before_main(void) {
 }
 
 bool variant_has(const char *word) { return strstr(test_variant(), word) != NULL; }
-
-static int count_descriptors(void) {
-  DIR *folder = opendir("/proc/self/fd");
-  CHECK(folder);
-  int count = 0;
-  while (readdir(folder)) count++;
-  closedir(folder);
-  return count;
-}
 
 static void on_event(const ol_event *event, void *context) {
   CHECK(context == &rig);
@@ -67,7 +57,7 @@ void rig_open(bool warm, ol_pool_options options) {
   /* The first loop makes descriptors that libuv keeps for the whole process. */
   CHECK_OK(uv_loop_init(&rig.loop));
   CHECK_OK(uv_loop_close(&rig.loop));
-  descriptors_before = count_descriptors();
+  descriptors_before = test_count_descriptors();
   CHECK_OK(uv_loop_init(&rig.loop));
   CHECK_OK(uv_timer_init(&rig.loop, &tick));
 
@@ -110,7 +100,7 @@ void rig_close(void) {
   }
   CHECK_EQ(waitpid(-1, NULL, WNOHANG), -1);
   /* A thread that was inside a task lets go of its own when it returns. */
-  BLOCK_UNTIL(count_descriptors() == descriptors_before);
+  BLOCK_UNTIL(test_count_descriptors() == descriptors_before);
 }
 
 ol_bytes bytes(const char *text) { return (ol_bytes){text, strlen(text)}; }

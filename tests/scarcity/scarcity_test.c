@@ -1,5 +1,4 @@
 /* One pool's whole life, run again for each allocation and system call that could fail in it. */
-#include <dirent.h>
 #include <offloop.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -104,27 +103,18 @@ static int live_once(uv_loop_t *loop) {
   return failed;
 }
 
-static int count_descriptors(void) {
-  DIR *folder = opendir("/proc/self/fd");
-  CHECK(folder);
-  int count = 0;
-  while (readdir(folder)) count++;
-  closedir(folder);
-  return count;
-}
-
 static void fail_each_in_turn(long in_a_row) {
   uv_loop_t own, *loop = strstr(test_variant(), "wait") ? NULL : &own;
   CHECK_OK(uv_loop_init(&own));
   CHECK_EQ(live_once(loop), 0);
-  int descriptors = count_descriptors();
+  int descriptors = test_count_descriptors();
   long first = 0;
   for (bool hit = true; hit;) {
     sabotage_begin(++first, in_a_row);
     live_once(loop);
     hit = sabotage_end();
     CHECK_OK(uv_run(&own, UV_RUN_DEFAULT));
-    CHECK_EQ(count_descriptors(), descriptors);
+    CHECK_EQ(test_count_descriptors(), descriptors);
     CHECK_EQ(waitpid(-1, NULL, WNOHANG), -1);
   }
   CHECK_GT(first, 50);

@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include <dirent.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,6 +21,15 @@ static size_t test_count;
 static const test *current;
 
 __attribute__((weak)) void test_before_main(void) {}
+
+int test_count_descriptors(void) {
+  DIR *folder = opendir("/proc/self/fd");
+  CHECK(folder);
+  int count = 0;
+  while (readdir(folder)) count++;
+  closedir(folder);
+  return count;
+}
 
 void test_register(const char *name, const char *variants, void (*run)(void)) {
   do {

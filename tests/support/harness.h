@@ -53,6 +53,8 @@ void test_before_main(void);
 const char *test_variant(void);
 /* The seed for a property test: TEST_SEED from the environment, or 1. */
 unsigned long long test_seed(void);
+/* Goes up and down with the number of open descriptors, to compare before and after. */
+int test_count_descriptors(void);
 
 void test_register(const char *name, const char *variants, void (*run)(void));
 __attribute__((noreturn, format(printf, 3, 4))) void test_fail(const char *file, int line,
