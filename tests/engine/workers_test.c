@@ -110,15 +110,23 @@ static long memory_kib(pid_t worker) {
   return total;
 }
 
-static void burst(int calls, size_t size) {
+static void begin_burst(int calls, size_t size) {
   static char input[4 << 20];
   rig.board->open_gates = 0;
   hold("@0");
   for (int i = 0; i < calls; i++)
     CHECK_OK(ol_submit(rig.pool, &(ol_request){.task = "echo", .input = {input, size}}, NULL));
   open_gate(0);
+}
+
+static void end_burst(void) {
   AWAIT(stats().pending == 0);
   CHECK_EQ(stats().calls.failed, 0);
+}
+
+static void burst(int calls, size_t size) {
+  begin_burst(calls, size);
+  end_burst();
 }
 
 /* A sanitizer keeps freed memory, so under one these tests make smaller loads and weigh nothing. */
@@ -147,7 +155,10 @@ TEST_WITH(memory_does_not_grow_over_a_million_calls, WORKERS) {
   pid_t worker = (pid_t)number(RUN("act", "pid"));
   long early = 0;
   for (int round = 0; round < (TEST_SANITIZED ? 5 : 500); round++) {
-    burst(2000, (size_t)(round % 5) * 100);
+    begin_burst(2000, (size_t)(round % 5) * 100);
+    /* Every round leaves all its results unread, so the peak does not depend on scheduling. */
+    BLOCK_UNTIL(stats().queued == 0);
+    end_burst();
     if (round == 100) early = memory_kib(worker);
   }
   if (!TEST_SANITIZED) CHECK_LT(memory_kib(worker), early + 4096);
