@@ -3,6 +3,7 @@ export { freePort } from '../../tests/support/ports.mjs';
 export { formatNumber, median, percentile, printTable, ratio } from './figures.mjs';
 export { parseWrk, wrk } from './load.mjs';
 export { processTree, treeUsage } from './processes.mjs';
+export { compare } from './results.mjs';
 
 /** Whether to keep runs short, at the cost of steady figures. */
 export const quick = process.env.QUICK === '1';
