@@ -12,7 +12,7 @@ async function timed(action) {
 }
 
 async function speedUp(name, rounds, calls) {
-  const pool = await pools[name].open('work.cjs');
+  const pool = await pools[name].open({ file: 'work.cjs' });
   const inPool = (count) =>
     Promise.all(
       Array.from({ length: 16 }, async () => {
@@ -31,7 +31,7 @@ async function speedUp(name, rounds, calls) {
 
 async function startUp(name) {
   const started = performance.now();
-  const pool = await pools[name].open('work.cjs');
+  const pool = await pools[name].open({ file: 'work.cjs' });
   await pool.run('echo', 1);
   const firstResult = performance.now() - started;
   await sleep(200);

@@ -48,7 +48,8 @@ export async function turnsDuring(action) {
 
 /**
  * Each contestant gets a fresh process, so that none inherits another's heap or compiled code.
- * In the benchmark itself this returns a function that runs `measure` there.
+ * In the benchmark itself this returns a function that runs `measure` there, and its `under`
+ * does so through a command such as taskset.
  */
 export async function isolated(benchmarkUrl, measure) {
   const [flag, job] = process.argv.slice(2);
@@ -58,12 +59,12 @@ export async function isolated(benchmarkUrl, measure) {
     console.log(JSON.stringify(await measure(...JSON.parse(job))));
     process.exit();
   }
-  return (...args) => {
-    const argv = [fileURLToPath(benchmarkUrl), '--measure', JSON.stringify(args)];
-    return JSON.parse(
-      execFileSync(process.execPath, argv, { stdio: ['ignore', 'pipe', 'inherit'] }),
-    );
+  const under = (prefix, ...args) => {
+    const own = [fileURLToPath(benchmarkUrl), '--measure', JSON.stringify(args)];
+    const [command, ...argv] = [...prefix, process.execPath, ...own];
+    return JSON.parse(execFileSync(command, argv, { stdio: ['ignore', 'pipe', 'inherit'] }));
   };
+  return Object.assign((...args) => under([], ...args), { under });
 }
 
 /** The names that match the variable's pattern, or all. */

@@ -1,4 +1,5 @@
-// offloop and its peers behind one interface, each with two workers.
+// offloop and its peers behind one interface, with two workers unless a load asks for more.
+// `runWith` takes a call's options, and only pools that honour a `signal` have it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
@@ -6,58 +7,74 @@ export const WORKERS = 2;
 export const taskFile = (name) => fileURLToPath(new URL(`../tasks/${name}`, import.meta.url));
 export const loadOffloop = () => import('../../../node/index.mjs');
 
-const size = { minThreads: WORKERS, maxThreads: WORKERS };
+const sized = (workers) => ({ minThreads: workers, maxThreads: workers });
 
 function likePiscina(pool) {
   return {
     run: (name, input, transferList) => pool.run(input, { name, transferList }),
+    runWith: (input, options) => pool.run(input, options),
     close: () => pool.destroy(),
+    pool,
   };
 }
 
 const offloop =
   (mode) =>
-  async (file = 'offloop.cjs') => {
+  async ({ file = 'offloop.cjs', workers = WORKERS, ...options } = {}) => {
     const { Pool } = await loadOffloop();
-    return likePiscina(new Pool({ filename: taskFile(file), mode, ...size }));
+    const size = mode === 'loop' ? {} : sized(workers);
+    return likePiscina(new Pool({ filename: taskFile(file), mode, ...size, ...options }));
   };
 
 const piscina =
   (concurrentTasksPerWorker) =>
-  async (file = 'piscina.cjs') => {
+  async ({ file = 'piscina.cjs', workers = WORKERS } = {}) => {
     const { Piscina } = await import('piscina');
     return likePiscina(
-      new Piscina({ filename: taskFile(file), concurrentTasksPerWorker, ...size }),
+      new Piscina({ filename: taskFile(file), concurrentTasksPerWorker, ...sized(workers) }),
     );
   };
 
-const tinypool = (options) => async () => {
-  const { Tinypool } = await import('tinypool');
-  const filename = taskFile('tinypool.mjs');
-  return likePiscina(new Tinypool({ filename, concurrentTasksPerWorker: 50, ...size, ...options }));
-};
-
-const workerpool = (workerType, serialization) => async () => {
-  const { default: peer } = await import('workerpool');
-  const options = {
-    minWorkers: WORKERS,
-    maxWorkers: WORKERS,
-    workerType,
-    forkOpts: { serialization },
+const tinypool =
+  (options) =>
+  async ({ workers = WORKERS } = {}) => {
+    const { Tinypool } = await import('tinypool');
+    const filename = taskFile('tinypool.mjs');
+    return likePiscina(
+      new Tinypool({ filename, concurrentTasksPerWorker: 50, ...sized(workers), ...options }),
+    );
   };
-  const pool = peer.pool(taskFile('workerpool.cjs'), options);
-  return {
-    run: (name, input, transfer) => pool.exec(name, [input], transfer && { transfer }),
-    close: () => pool.terminate(true),
-  };
-};
 
-const poolifier = (type, serialization) => async () => {
-  const peer = await import('poolifier');
-  const pool = new peer[type](WORKERS, taskFile('poolifier.cjs'), { settings: { serialization } });
-  while (!pool.info.ready) await sleep(5);
-  return { run: (name, input) => pool.execute(input, name), close: () => pool.destroy() };
-};
+const workerpool =
+  (workerType, serialization) =>
+  async ({ workers = WORKERS } = {}) => {
+    const { default: peer } = await import('workerpool');
+    const options = {
+      minWorkers: workers,
+      maxWorkers: workers,
+      workerType,
+      forkOpts: { serialization },
+    };
+    const pool = peer.pool(taskFile('workerpool.cjs'), options);
+    return {
+      run: (name, input, transfer) => pool.exec(name, [input], transfer && { transfer }),
+      close: () => pool.terminate(true),
+    };
+  };
+
+const poolifier =
+  (type, serialization) =>
+  async ({ workers = WORKERS } = {}) => {
+    const peer = await import('poolifier');
+    const settings = { serialization };
+    const pool = new peer[type](workers, taskFile('poolifier.cjs'), { settings });
+    while (!pool.info.ready) await sleep(5);
+    return {
+      run: (name, input) => pool.execute(input, name),
+      runWith: (input, { name, signal }) => pool.execute(input, name, signal),
+      close: () => pool.destroy(),
+    };
+  };
 
 /** `json` pools carry only what JSON does; `moves` ones transfer in both directions. */
 export const pools = {
@@ -68,6 +85,7 @@ export const pools = {
   workerpool: { kind: 'thread', open: workerpool('thread'), moves: true },
   poolifier: { kind: 'thread', open: poolifier('FixedThreadPool') },
   'offloop processes': { kind: 'process', open: offloop('process') },
+  'offloop on the loop': { kind: 'loop', open: offloop('loop') },
   ...Object.fromEntries(
     ['json', 'advanced'].flatMap((serialization) =>
       Object.entries({

@@ -22,4 +22,18 @@ function unsliced(rounds) {
   return seed;
 }
 
-module.exports = { echo: (value) => value, compute, sliced, unsliced };
+const echo = (value) => value;
+const manyNames = Array.from({ length: 1000 }, (_, number) => [`task${number}`, echo]);
+
+module.exports = {
+  echo,
+  echoLater: async (value) => await value,
+  fail(value) {
+    throw new RangeError(`${value} is out of range`);
+  },
+  compute,
+  sliced,
+  unsliced,
+};
+// Only where they are called: the other benchmarks time the loading of a small module.
+if (process.env.MANY_NAMES) Object.assign(module.exports, Object.fromEntries(manyNames));
