@@ -67,7 +67,11 @@ function thrownParts(error) {
  * @returns {Error}
  */
 function blankError(type) {
+  // Capturing a stack would cost more than all else. Reflect.set lets Error be frozen.
+  const { stackTraceLimit } = Error;
+  Reflect.set(Error, 'stackTraceLimit', undefined);
   const error = new Error();
+  Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
   delete error.stack;
   return Object.setPrototypeOf(error, type.prototype);
 }

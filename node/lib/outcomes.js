@@ -24,14 +24,19 @@ class Outcomes {
     this.#values = values;
   }
 
+  /** @param {number} record */
+  isFailure(record) {
+    return this.#exchange.fields[record + Field.STATUS] !== 0;
+  }
+
   /**
-   * Returns a record's value, or throws its error.
+   * A record's value, or its error. Throws if that cannot be read.
    * @param {number} record
    * @param {any} beside
    */
   read(record, beside) {
     const { fields } = this.#exchange;
-    if (fields[record + Field.STATUS] !== 0) throw this.#errorOf(record, beside);
+    if (this.isFailure(record)) return this.#errorOf(record, beside);
     if (fields[record + Field.FORMAT] !== Format.POSTED) {
       return this.#values.take(this.#exchange, record, beside);
     }

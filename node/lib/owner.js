@@ -288,7 +288,10 @@ class Owner {
   #pass(record, beside) {
     const call = /** @type {Call} */ (this.#calls[this.#exchange.fields[record + Field.CALL]]);
     try {
-      if (!call.verdict) call.onPartial?.(this.#outcomes.read(record, beside));
+      if (call.verdict) return;
+      const partial = this.#outcomes.read(record, beside);
+      if (this.#outcomes.isFailure(record)) this.cancel(call, partial);
+      else call.onPartial?.(partial);
     } catch (error) {
       this.cancel(call, error);
     }
@@ -307,21 +310,24 @@ class Owner {
       this.settled++;
       call.watch?.end();
     }
+    let failed = call.verdict !== undefined || this.#outcomes.isFailure(record);
     let outcome;
     try {
-      if (call.verdict) throw call.verdict.error;
-      outcome = this.#outcomes.read(record, beside);
+      outcome = call.verdict ? call.verdict.error : this.#outcomes.read(record, beside);
     } catch (error) {
+      failed = true;
+      outcome = error;
+    }
+    if (failed) {
       if (call.parcel) this.parcels.discard(call.parcel);
       this.#mayHaveStrayParcels = true;
-      call.reject(error);
-      if (this.reportsCalls && isCall)
-        this.emit('failed', error, this.#outcomes.describe(call, record));
-      return;
+      call.reject(outcome);
+    } else {
+      call.resolve(outcome);
     }
-    call.resolve(outcome);
-    if (this.reportsCalls && isCall)
-      this.emit('completed', outcome, this.#outcomes.describe(call, record));
+    if (this.reportsCalls && isCall) {
+      this.emit(failed ? 'failed' : 'completed', outcome, this.#outcomes.describe(call, record));
+    }
   }
 
   #tidy() {

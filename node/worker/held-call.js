@@ -13,6 +13,28 @@ const MOST_SIGNS_OF_LIFE = 10_000 / SIGN_OF_LIFE_MS;
 
 const calls = (context.calls ??= new AsyncLocalStorage());
 
+/**
+ * Following a task through timers and promises slows all promises of the thread, so on the owner's
+ * loop that is done only for async functions.
+ */
+const ownersLoop = {
+  /**
+   * @param {HeldCall} call
+   * @param {(argument: any) => any} code
+   * @param {unknown} argument
+   */
+  run(call, code, argument) {
+    call.runner.onEnter?.();
+    if (call.task?.isAsync) return calls.run(call, code, argument);
+    context.call = call;
+    try {
+      return code(argument);
+    } finally {
+      context.call = undefined;
+    }
+  },
+};
+
 /** @param {any} generator */
 const next = (generator) => generator.next();
 /** @param {any} generator */
@@ -38,6 +60,8 @@ class HeldCall {
     this.index = index;
     this.task = task;
     this.values = values;
+    /** @type {typeof ownersLoop} Runs each piece of the task's code. */
+    this.scope = runner.sharesLoop ? ownersLoop : calls;
     this.isHeld = true;
     this.isStreamed = false;
     this.isShared = false;
@@ -67,28 +91,11 @@ class HeldCall {
     });
   }
 
-  /**
-   * Runs a piece of the task's code. Following it through timers and promises slows all promises
-   * of the thread, so on the owner's loop that is done only for async functions.
-   * @param {(argument: any) => any} code
-   * @param {unknown} argument
-   */
-  enter(code, argument) {
-    if (this.runner.sharesLoop) this.runner.onEnter?.();
-    if (!this.runner.sharesLoop || this.task?.isAsync) return calls.run(this, code, argument);
-    context.call = this;
-    try {
-      return code(argument);
-    } finally {
-      context.call = undefined;
-    }
-  }
-
   /** @param {unknown} input */
   start(input) {
     try {
       const { handler, declaration } = /** @type {import('./modules').Task} */ (this.task);
-      const result = this.enter(handler, input);
+      const result = this.scope.run(this, handler, input);
       if (!isGenerator(result)) return this.conclude(result);
       this.generator = result;
       this.generatorIsAsync = Symbol.asyncIterator in result;
@@ -102,7 +109,7 @@ class HeldCall {
   step() {
     if (this.isAwaiting) return Step.WAITING;
     try {
-      const step = this.enter(next, this.generator);
+      const step = this.scope.run(this, next, this.generator);
       if (!this.generatorIsAsync) return this.afterStep(step);
       this.isAwaiting = true;
       step.then(this.afterAsyncStep.bind(this)).catch(this.fail.bind(this));
@@ -183,10 +190,10 @@ class HeldCall {
     const timer = setInterval(showLife, SIGN_OF_LIFE_MS).unref();
     showLife();
     try {
-      let step = await this.enter(close, this.generator);
+      let step = await this.scope.run(this, close, this.generator);
       while (!step.done) {
         await new Promise(setImmediate);
-        step = await this.enter(next, this.generator);
+        step = await this.scope.run(this, next, this.generator);
       }
     } catch {
       // The call has its outcome already.

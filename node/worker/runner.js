@@ -60,10 +60,7 @@ class Runner {
   constructor(host) {
     this.#host = host;
     this.sharesLoop = host.sharesLoop ?? false;
-    const { fields, memory } = this.#exchange;
-    this.#handle = this.#addon.attach(host.ticket, memory, (beside) => {
-      fields[IN + Field.STATUS] = this.#obey(beside);
-    });
+    this.#handle = this.#addon.attach(host.ticket, this.#exchange.memory, this.#obey.bind(this));
     const data = this.#addon.workerData(this.#handle);
     const setupEnd = data.includes('\n') ? data.indexOf('\n') : data.length;
     this.#setup = JSON.parse(data.toString('utf8', 0, setupEnd));
@@ -126,12 +123,14 @@ class Runner {
     const { fields } = this.#exchange;
     const order = fields[IN + Field.KIND];
     const index = fields[IN + Field.CALL] | 0;
-    if (order === START) return this.#start(index, beside);
-    if (order === CONTINUE) return this.#continue(/** @type {HeldCall} */ (this.#calls.get(index)));
-    if (order === CANCEL) this.#cancel(this.#calls.get(index) ?? this.#hold(index, undefined));
+    /** @type {number} */
+    let step = Step.WAITING;
+    if (order === START) step = this.#start(index, beside);
+    else if (order === CONTINUE) step = this.#continue(index);
+    else if (order === CANCEL) this.#cancel(this.#calls.get(index) ?? this.#hold(index, undefined));
     else if (order === RESOLVE) this.#resolve(index, fields[IN + Field.TASK], beside);
     else this.#leave();
-    return Step.WAITING;
+    fields[IN + Field.STATUS] = step;
   }
 
   /**
@@ -199,8 +198,9 @@ class Runner {
     return Step.WAITING;
   }
 
-  /** @param {HeldCall} call */
-  #continue(call) {
+  /** @param {number} index */
+  #continue(index) {
+    const call = /** @type {HeldCall} */ (this.#calls.get(index));
     return call.token ? this.#fetch(call, call.token) : call.step();
   }
 
