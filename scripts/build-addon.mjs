@@ -9,7 +9,9 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-const ENGINE = ['util', 'os', 'channel', 'worker', 'launch', 'local', 'engine', 'broker'];
+const OS = process.env.OFFLOOP_OS || (process.platform === 'linux' ? 'linux' : 'posix');
+const PORTABLE = ['util', 'os', 'channel', 'worker', 'launch', 'local', 'engine', 'broker'];
+const ENGINE = [...PORTABLE, `os/${OS}`];
 const COMPILE_FLAGS = [
   ...['-std=gnu11', '-O2', '-DNDEBUG', '-D_GNU_SOURCE', '-DNAPI_VERSION=8', '-Iinclude', '-Isrc'],
   ...['-pthread', '-fPIC', '-fvisibility=hidden', '-fno-semantic-interposition', '-fno-plt'],

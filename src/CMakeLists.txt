@@ -1,8 +1,17 @@
 pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv)
 
+set(default_os posix)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set(default_os linux)
+endif()
+set(OFFLOOP_OS ${default_os} CACHE STRING "The folder of src/os to build: linux or posix")
+if(NOT OFFLOOP_OS MATCHES "^(linux|posix)$")
+  message(FATAL_ERROR "OFFLOOP_OS must be linux or posix, not ${OFFLOOP_OS}")
+endif()
+
 # The engine with its internal symbols, for the project's own doors and tests.
 file(GLOB core_sources CONFIGURE_DEPENDS
-  util/*.c os/*.c channel/*.c worker/*.c launch/*.c local/*.c engine/*.c)
+  util/*.c os/*.c os/${OFFLOOP_OS}/*.c channel/*.c worker/*.c launch/*.c local/*.c engine/*.c)
 add_library(offloop_core STATIC ${core_sources})
 target_link_libraries(offloop_core PUBLIC PkgConfig::UV Threads::Threads ${CMAKE_DL_LIBS})
 set_property(SOURCE launch/native.c PROPERTY COMPILE_DEFINITIONS

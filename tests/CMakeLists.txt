@@ -2,6 +2,7 @@
 # `c-tests-AREA` hold only what the C tests need. Everything lands in build/tests/AREA/.
 add_library(test_harness STATIC EXCLUDE_FROM_ALL support/harness.c)
 target_include_directories(test_harness PUBLIC support)
+target_compile_definitions(test_harness PUBLIC TEST_POSIX=$<STREQUAL:${OFFLOOP_OS},posix>)
 
 add_custom_target(tests)
 add_custom_target(c-tests)

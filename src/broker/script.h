@@ -2,16 +2,12 @@
 #ifndef BROKER_SCRIPT_H
 #define BROKER_SCRIPT_H
 
+#include "os/os.h"
+
 /* `name` is the NUL-terminated text of the script for the role that `file` implements. */
 #define BROKER_SCRIPT(name, file)                                                                  \
-  __asm__(".pushsection .rodata\n" #name ":\n"                                                     \
-          ".incbin \"broker/lua/common.lua\"\n"                                                    \
-          ".incbin \"broker/lua/sharing.lua\"\n"                                                   \
-          ".incbin \"broker/lua/clients.lua\"\n"                                                   \
-          ".incbin \"broker/lua/" file "\"\n"                                                      \
-          ".incbin \"broker/lua/exchange.lua\"\n"                                                  \
-          ".byte 0\n"                                                                              \
-          ".popsection");                                                                          \
-  extern const char(name)[] __attribute__((visibility("hidden")))
+  OS_EMBED(name, OS_FILE("broker/lua/common.lua") OS_FILE("broker/lua/sharing.lua")                \
+                     OS_FILE("broker/lua/clients.lua") OS_FILE("broker/lua/" file)                 \
+                         OS_FILE("broker/lua/exchange.lua"))
 
 #endif

@@ -57,7 +57,7 @@ transport *transport_open(const connector *connector, const struct addrinfo *add
   self->last_progress = os_now();
   self->reader = connector->hiredis.reader_create();
   self->tls = connector->tls ? tls_open(connector->tls, connector->host) : NULL;
-  self->fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  self->fd = os_socket(address->ai_family);
   int code = !self->reader || (connector->tls && !self->tls) ? ENOMEM : 0;
   if (!code && (self->fd < 0 || (connect(self->fd, address->ai_addr, address->ai_addrlen) != 0 &&
                                  errno != EINPROGRESS)))
@@ -88,7 +88,7 @@ void transport_close(transport *self) {
 static bool send_rest(transport *self, resp_buffer *bytes, size_t *done) {
   if (bytes->failed) fail(self, strerror(ENOMEM));
   while (*done < bytes->size && !self->failed) {
-    ssize_t count = send(self->fd, bytes->data + *done, bytes->size - *done, MSG_NOSIGNAL);
+    ssize_t count = send(self->fd, bytes->data + *done, bytes->size - *done, OS_SEND_FLAGS);
     if (count < 0 && errno == EAGAIN) return false;
     if (count < 0 && errno != EINTR) fail(self, strerror(errno));
     if (count <= 0) continue;

@@ -127,6 +127,6 @@ int channel_open_seat(channel *self, unsigned seat, uint64_t generation) {
 }
 
 void channel_clear_seat(channel *self, unsigned index) {
-  os_memory_discard(self->fd, control_size(index), sizeof(seat));
+  os_memory_zero(self->fd, control_size(index), &self->memory->seats[index], sizeof(seat));
   channel_discard(self, FIRST_SEAT_ARENA + index, 0, ARENA_SIZE);
 }

@@ -2,7 +2,6 @@
  * descriptor, and an alarm inside it stands in for the loop's timeout. */
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "engine/state.h"
 #include "util/error.h"
@@ -10,20 +9,20 @@
 typedef struct own_loop {
   uv_loop_t loop;
   uv_poll_t alarm_poll; /* always active, so that the loop waits */
-  int alarm;
+  os_alarm *alarm;
   bool watched, nudged, running, released;
 } own_loop;
 
 static void on_alarm(uv_poll_t *handle, int status, int events) {
   (void)status, (void)events;
-  os_doorbell_clear(((own_loop *)handle->data)->alarm);
+  os_doorbell_clear(((own_loop *)handle->data)->alarm->doorbell);
 }
 
 static void destroy(own_loop *self) {
   if (self->alarm_poll.data) uv_close((uv_handle_t *)&self->alarm_poll, NULL);
   uv_run(&self->loop, UV_RUN_DEFAULT);
   uv_loop_close(&self->loop);
-  if (self->alarm >= 0) close(self->alarm);
+  if (self->alarm) os_alarm_free(self->alarm);
   free(self);
 }
 
@@ -34,7 +33,8 @@ int own_loop_create(ol_pool *pool, ol_error *error) {
     free(self);
   } else {
     self->alarm = os_alarm_create();
-    status = self->alarm < 0 ? -errno : uv_poll_init(&self->loop, &self->alarm_poll, self->alarm);
+    status =
+        self->alarm ? uv_poll_init(&self->loop, &self->alarm_poll, self->alarm->doorbell) : -errno;
     if (status) destroy(self);
   }
   if (status) {
@@ -43,6 +43,8 @@ int own_loop_create(ol_pool *pool, ol_error *error) {
   }
   self->alarm_poll.data = self;
   uv_poll_start(&self->alarm_poll, UV_READABLE, on_alarm);
+  /* libuv registers the alarm only when the loop runs. Now that runs no callback. */
+  uv_run(&self->loop, UV_RUN_NOWAIT);
   pool->own_loop = self;
   pool->loop = &self->loop;
   return 0;
@@ -81,9 +83,6 @@ int ol_pool_fd(ol_pool *pool) {
   own_loop *self = pool->own_loop;
   if (!self) return OL_EINVAL;
   if (self->watched) return uv_backend_fd(&self->loop);
-  /* libuv registers the alarm only when the loop runs, and that may run callbacks. So until the
-   * first poll the alarm is added by hand. */
-  if (os_poller_add(uv_backend_fd(&self->loop), self->alarm) != 0) return OL_ESYSTEM;
   self->watched = true;
   own_loop_nudge(self);
   return uv_backend_fd(&self->loop);

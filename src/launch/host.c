@@ -117,7 +117,7 @@ static void tell(host_launcher *self, const char *order, const launch *launch) {
   char line[64];
   int size =
       snprintf(line, sizeof line, "%s %" PRIu64 " %u\n", order, launch->id, launch->ticket->seat);
-  if (send(self->socket->watch.fd, line, (size_t)size, MSG_NOSIGNAL) != size)
+  if (send(self->socket->watch.fd, line, (size_t)size, OS_SEND_FLAGS) != size)
     process_kill(NULL, &self->process);
 }
 

@@ -65,7 +65,7 @@ static int start_process(native_launcher *self, launch *launch, int copy, ol_err
   }
   char variable[sizeof TABLE_VARIABLE + TABLE_ID_SIZE] = TABLE_VARIABLE "=";
   native_table_id(self->table, variable + sizeof TABLE_VARIABLE);
-  char *argv[] = {OS_OWN_PROGRAM, NULL};
+  char *argv[] = {os_own_program(self->program), NULL};
   return process_start(launch, &(process_command){.argv = argv, .variable = variable}, error);
 }
 

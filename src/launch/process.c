@@ -13,6 +13,7 @@
 typedef struct {
   watch watch;
   launch *launch;
+  os_watcher *watcher;
   int lifeline; /* unless it is what `watch` watches */
 } process;
 
@@ -55,13 +56,14 @@ static int spawn(launch *launch, const process_command *command, int lifeline) {
 }
 
 /* The group goes first, while the unreaped leader still keeps its number from being used again. */
-static void bury(launch *launch, char *how, size_t size) {
-  os_kill_group((pid_t)launch->pid);
-  os_reap((pid_t)launch->pid, how, size);
+static void bury(process *self, char *how, size_t size) {
+  os_kill_group((pid_t)self->launch->pid);
+  os_process_unwatch(self->watcher);
+  os_reap((pid_t)self->launch->pid, how, size);
 }
 
 static void end(process *self, char *how, size_t size) {
-  bury(self->launch, how, size);
+  bury(self, how, size);
   if (self->lifeline >= 0) close(self->lifeline);
   watch_close(&self->watch);
 }
@@ -78,16 +80,14 @@ void process_abort(launch *launch) {
   end(launch->data, how, sizeof how);
 }
 
-/* Without a descriptor for the process, its lifeline tells of its end. That is second best: a
- * child that the task forked keeps the lifeline open. */
 static int watch_process(process *self, int lifeline) {
-  int fd = os_process_watch((pid_t)self->launch->pid);
-  self->lifeline = fd < 0 ? -1 : lifeline;
-  if (watch_start(&self->watch, self->launch->loop, fd < 0 ? lifeline : fd, on_end) == 0) return 0;
+  int fd = os_process_watch(&self->watcher, (pid_t)self->launch->pid, lifeline);
+  self->lifeline = fd == lifeline ? -1 : lifeline;
+  if (fd >= 0 && watch_start(&self->watch, self->launch->loop, fd, on_end) == 0) return 0;
   int cause = errno;
   char how[1];
-  bury(self->launch, how, sizeof how);
-  if (fd >= 0) close(fd);
+  bury(self, how, sizeof how);
+  if (fd >= 0 && fd != lifeline) close(fd);
   errno = cause;
   return -1;
 }

@@ -1,8 +1,6 @@
-#include "os/os.h"
+#include "os/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -14,38 +12,11 @@ int os_memory_create(uint64_t size) {
     errno = EFBIG;
     return -1;
   }
-  int memory = memfd_create("offloop", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  int memory = os_nameless_file("offloop");
   if (memory < 0) return -1;
   /* A worker that could shrink the memory could crash the owner with SIGBUS. */
-  if (ftruncate(memory, (off_t)size) == 0 &&
-      fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-    return memory;
-  int cause = errno;
-  close(memory);
-  errno = cause;
-  return -1;
-}
-
-void *os_memory_map(int memory, uint64_t offset, size_t size, bool writable) {
-  int access = writable ? PROT_READ | PROT_WRITE : PROT_READ;
-  void *address = mmap(NULL, size, access, MAP_SHARED | MAP_NORESERVE, memory, (off_t)offset);
-  if (address == MAP_FAILED) return NULL;
-  /* A core dump would fill every hole. */
-  madvise(address, size, MADV_DONTDUMP);
-  return address;
+  if (ftruncate(memory, (off_t)size) == 0 && system_fix_size(memory) == 0) return memory;
+  return system_give_up(memory);
 }
 
 void os_memory_unmap(void *address, size_t size) { munmap(address, size); }
-
-void os_memory_discard(int memory, uint64_t offset, uint64_t size) {
-  int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
-  while (fallocate(memory, mode, (off_t)offset, (off_t)size) != 0 && errno == EINTR) continue;
-}
-
-int os_scratch_file(void) { return memfd_create("offloop-scratch", MFD_CLOEXEC); }
-
-void os_trim_heap(void) {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
-}

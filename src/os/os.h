@@ -1,13 +1,16 @@
-/* Everything that is particular to Linux. Unless a comment says otherwise, a function that returns
- * an int gives a descriptor or 0 on success, and -1 with errno set on failure. Every descriptor is
- * close-on-exec. */
+/* What the project needs of the operating system. linux/ and posix/ each implement it, and the
+ * files beside this one hold what they share. Unless a comment says otherwise, a function that
+ * returns an int gives a descriptor or 0 on success, and -1 with errno set on failure; one that
+ * returns a pointer gives NULL. Every descriptor is close-on-exec. */
 #ifndef OS_OS_H
 #define OS_OS_H
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/socket.h>
 #include <sys/types.h>
 
 #define MICROSECOND UINT64_C(1000)
@@ -15,7 +18,7 @@
 #define SECOND UINT64_C(1000000000)
 #define NEVER UINT64_MAX
 
-/* clock.c */
+/* Time and the processor */
 
 /* Nanoseconds on a clock that all processes of this machine share. */
 uint64_t os_now(void);
@@ -39,78 +42,121 @@ static inline void os_prefetch_to_write(const void *address) {
 #endif
 }
 
-/* doorbell.c */
+/* Doorbells */
 
 int os_doorbell_create(void);
 void os_doorbell_ring(int doorbell);
-/* Makes a doorbell or an alarm unreadable again. */
+/* Makes it unreadable again. */
 void os_doorbell_clear(int doorbell);
 /* Whether `fd` became readable within `timeout` nanoseconds, which may be NEVER. */
 bool os_wait_readable(int fd, uint64_t timeout);
-/* A descriptor that becomes readable after `delay` nanoseconds, which may be NEVER. */
-int os_alarm_create(void);
-void os_alarm_set(int alarm, uint64_t delay);
-/* Makes the descriptor behind a libuv loop readable whenever `fd` is. */
-int os_poller_add(int poller, int fd);
 
-/* memory.c */
+typedef struct {
+  int doorbell;
+} os_alarm;
+
+os_alarm *os_alarm_create(void);
+/* Clears its doorbell, and rings it after `delay` nanoseconds, which may be NEVER. */
+void os_alarm_set(os_alarm *self, uint64_t delay);
+void os_alarm_free(os_alarm *self);
+
+/* Memory */
 
 /* Nameless shared memory of a fixed size. Only the pages that are touched cost anything. */
 int os_memory_create(uint64_t size);
-/* NULL on failure. */
 void *os_memory_map(int memory, uint64_t offset, size_t size, bool writable);
 void os_memory_unmap(void *address, size_t size);
-/* Gives pages back to the system. They read as zeros afterwards. */
+/* Gives pages back to the system. What they held is lost. */
 void os_memory_discard(int memory, uint64_t offset, uint64_t size);
-/* A nameless, empty file in memory. */
-int os_scratch_file(void);
+/* Likewise, and they read as zeros afterwards. They are mapped at `address`. */
+void os_memory_zero(int memory, uint64_t offset, void *address, size_t size);
+/* An empty file that ends with its last descriptor. Tools that list open files show the label. */
+int os_nameless_file(const char *label);
 /* Asks the allocator to give its free pages back to the system. */
 void os_trim_heap(void);
 
-/* process.c */
+/* Processes */
+
+extern char **environ; // NOLINT(readability-redundant-declaration): macOS declares it nowhere
 
 enum { OS_FIRST_PASSED_FD = 3 };
 
 /* Starts a program as the leader of a new process group, with default signals, no standard input,
  * and `fds` numbered from OS_FIRST_PASSED_FD. */
 int os_spawn(pid_t *pid, char *const argv[], char *const envp[], const int *fds, int fd_count);
-/* A descriptor that becomes readable when the child has exited. Old kernels have none. */
-int os_process_watch(pid_t pid);
+typedef struct os_watcher os_watcher;
+/* Gives a descriptor that becomes readable when the child has exited: a new one, or this end of the
+ * child's lifeline. Call os_process_unwatch once the child is killed, before it is reaped. */
+int os_process_watch(os_watcher **watcher, pid_t pid, int lifeline);
+void os_process_unwatch(os_watcher *watcher);
 void os_kill_group(pid_t leader);
 /* Waits for a child, and describes its end, as in "exited with status 1". */
 void os_reap(pid_t pid, char *how, size_t size);
 /* Two connected descriptors. Each becomes readable when the other is closed. */
 int os_lifeline_create(int ends[2]);
-/* Has the kernel kill this process's group when the other end of `lifeline` closes, or the parent
- * process ends. */
+/* Has this process's group killed when the other end of `lifeline` closes, or the parent process
+ * ends. */
 int os_die_with(int lifeline);
 
-/* thread.c */
+/* Threads and scheduling */
 
 /* Starts a thread that takes no asynchronous signals and has the stack of a main thread. */
 int os_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 void os_name_thread(const char *name);
-/* Adds to the calling thread's nice value, as far as the system allows. */
-void os_nice_thread(int increment);
-
-/* cpus.c */
-
+/* Adds to the calling worker's nice value, as far as the system allows. `in_owner` says that it is
+ * a thread of the owner's process, which must keep its own. */
+void os_nice_worker(int increment, bool in_owner);
+/* Whether this process, when it wakes, may take a core from another. A hint. */
+void os_set_preempting(bool preempts);
 int os_cpus(void);
-/* The tightest CPU quota, rounded up, on the cgroups that `membership` (in the format of
- * /proc/self/cgroup) names under the mount point `root`. 0 without a quota. */
-int os_cpu_quota(const char *membership, const char *root);
 
-/* code.c */
+/* Files and sockets */
 
-/* A path that executes the running program, even if its file has been replaced. */
-#define OS_OWN_PROGRAM "/proc/self/exe"
+/* Writes where the file `fd`, which was opened as `path`, really lies. No link that is switched
+ * meanwhile can make the answer wrong. */
+int os_locate(int fd, const char *path, char real_path[PATH_MAX]);
+/* Both give a stream socket that does not block. */
+int os_socket(int family);
+int os_accept(int listener, struct sockaddr *peer, socklen_t *size);
+/* The flags with which a send on those, or on a lifeline, raises no SIGPIPE. */
+#ifdef SO_NOSIGPIPE
+#define OS_SEND_FLAGS 0
+#else
+#define OS_SEND_FLAGS MSG_NOSIGNAL
+#endif
 
+/* Members of struct stat. */
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
+#endif
+
+/* Code */
+
+/* Writes and returns a path that executes the running program; on Linux, even if its file has been
+ * replaced. It is empty if there is none. */
+char *os_own_program(char path[PATH_MAX]);
 /* The absolute path of the program or library that holds this code, to free; or NULL. */
 char *os_own_code_path(void);
-/* A nameless copy of a file that nobody can change. */
+/* A nameless copy of a file, for os_code_load. */
 int os_code_copy(const char *path);
 /* Loads the shared library at `path`, or its `copy` unless that is -1. Returns a dlopen handle, or
  * NULL and the cause. */
 void *os_code_load(const char *path, int copy, char *cause, size_t size);
+
+/* Declares `name` as the NUL-terminated text of files, each given as OS_FILE("path"), that the
+ * assembler copies into the program. */
+#define OS_EMBED(name, files)                                                                      \
+  __asm__(".pushsection " OS_CONSTANTS "\n.globl offloop_" #name "\n" OS_HIDDEN " offloop_" #name  \
+          "\noffloop_" #name ":\n" files ".byte 0\n.popsection");                                  \
+  extern const char(name)[] __asm__("offloop_" #name) __attribute__((visibility("hidden")))
+#define OS_FILE(path) ".incbin \"" path "\"\n"
+#ifdef __APPLE__
+#define OS_CONSTANTS "__TEXT,__const"
+#define OS_HIDDEN ".private_extern"
+#else
+#define OS_CONSTANTS ".rodata"
+#define OS_HIDDEN ".hidden"
+#endif
 
 #endif

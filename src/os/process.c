@@ -1,16 +1,34 @@
-#include "os/os.h"
+#include "os/system.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* macOS closes by itself all that is not passed. */
+#ifdef POSIX_SPAWN_CLOEXEC_DEFAULT
+enum { CLOSING_FLAG = POSIX_SPAWN_CLOEXEC_DEFAULT };
+#else
+enum { CLOSING_FLAG = 0 };
+#endif
+
+int system_close_listed(posix_spawn_file_actions_t *actions, int first) {
+  DIR *open_now = CLOSING_FLAG ? NULL : opendir("/dev/fd");
+  if (!open_now) return 0;
+  int failure = 0;
+  for (const struct dirent *entry; !failure && (entry = readdir(open_now));) {
+    int fd = (int)strtol(entry->d_name, NULL, 10);
+    if (fd >= first && fcntl(fd, F_GETFD) == 0)
+      failure = posix_spawn_file_actions_addclose(actions, fd);
+  }
+  closedir(open_now);
+  return failure;
+}
 
 /* `lifted` gets a duplicate of each descriptor, above the numbers that the child will use, so that
  * no dup2 overwrites the source of a later one. Returns an errno value, as posix_spawn does. */
@@ -30,10 +48,7 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds,
                   : posix_spawn_file_actions_adddup2(actions, fd, fd);
   if (!failure)
     failure = posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
-  if (!failure) failure = posix_spawn_file_actions_addclosefrom_np(actions, first_unused);
-#endif
-  return failure;
+  return failure ? failure : system_close_from(actions, first_unused);
 }
 
 static int spawn_in_own_group(pid_t *pid, char *const argv[], char *const envp[],
@@ -46,8 +61,8 @@ static int spawn_in_own_group(pid_t *pid, char *const argv[], char *const envp[]
   sigfillset(&all);
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+                                            POSIX_SPAWN_SETSIGDEF | CLOSING_FLAG);
   failure = posix_spawnp(pid, argv[0], actions, &attributes, argv, envp);
   posix_spawnattr_destroy(&attributes);
   return failure;
@@ -68,8 +83,6 @@ int os_spawn(pid_t *pid, char *const argv[], char *const envp[], const int *fds,
   errno = failure;
   return failure ? -1 : 0;
 }
-
-int os_process_watch(pid_t pid) { return (int)syscall(SYS_pidfd_open, pid, 0); }
 
 void os_kill_group(pid_t leader) {
   kill(-leader, SIGKILL);
@@ -102,27 +115,4 @@ void os_reap(pid_t pid, char *how, size_t size) {
     snprintf(how, size, "was killed by signal %d", WTERMSIG(status));
 }
 
-int os_lifeline_create(int ends[2]) {
-  return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-}
-
-static pid_t own_group_or_self(void) { return getpgrp() == getpid() ? -getpid() : getpid(); }
-
-/* The signal also comes when only the thread that spawned us has ended. */
-static void on_parent_gone(int number, siginfo_t *info, void *context) {
-  (void)number, (void)context;
-  if (getppid() != info->si_pid) kill(own_group_or_self(), SIGKILL);
-}
-
-/* Signal-driven I/O with SIGKILL as its signal needs nothing from this process, and reaches what it
- * has spawned. But a fork of the owner keeps the lifeline open, so the parent is watched too. */
-int os_die_with(int lifeline) {
-  struct sigaction action = {.sa_sigaction = on_parent_gone, .sa_flags = SA_SIGINFO | SA_RESTART};
-  int parent_gone = SIGRTMAX - 3;
-  if (fcntl(lifeline, F_SETOWN, own_group_or_self()) != 0 ||
-      fcntl(lifeline, F_SETSIG, SIGKILL) != 0 || fcntl(lifeline, F_SETFL, O_ASYNC) != 0 ||
-      sigaction(parent_gone, &action, NULL) != 0 || prctl(PR_SET_PDEATHSIG, parent_gone) != 0)
-    return -1;
-  if (os_wait_readable(lifeline, 0)) kill(own_group_or_self(), SIGKILL);
-  return 0;
-}
+pid_t system_own_group(void) { return getpgrp() == getpid() ? -getpid() : getpid(); }

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 
 enum { STACK_SIZE = 8 << 20 };
 
@@ -26,9 +24,10 @@ int os_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
   return failure ? -1 : 0;
 }
 
-void os_name_thread(const char *name) { prctl(PR_SET_NAME, name); }
-
-/* On Linux a nice value belongs to one thread, and 0 names the calling one. */
-void os_nice_thread(int increment) {
-  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + increment);
+void os_name_thread(const char *name) {
+#ifdef __APPLE__
+  pthread_setname_np(name);
+#else
+  pthread_setname_np(pthread_self(), name);
+#endif
 }

@@ -51,7 +51,8 @@ worker *worker_attach(worker_ticket *ticket, const worker_runtime *runtime, void
     worker_detach(self);
     return NULL;
   }
-  if (self->settings->nice && !self->settings->shares_loop) os_nice_thread(self->settings->nice);
+  if (self->settings->nice && !self->settings->shares_loop)
+    os_nice_worker(self->settings->nice, self->channel->is_owner);
   return self;
 }
 

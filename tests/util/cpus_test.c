@@ -8,8 +8,11 @@
 #include <unistd.h>
 
 #include "harness.h"
-#include "os/os.h"
+#include "os/linux/cpus.h"
 
+#if TEST_POSIX
+TEST(every_online_cpu_counts) { CHECK_EQ(ol_available_cpus(), sysconf(_SC_NPROCESSORS_ONLN)); }
+#else
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
   (void)status, (void)type, (void)walk;
   return remove(path);
@@ -60,3 +63,4 @@ TEST(affinity_limits_the_cpus) {
   CHECK_OK(sched_setaffinity(0, sizeof one, &one));
   CHECK_EQ(ol_available_cpus(), 1);
 }
+#endif

@@ -1,14 +1,11 @@
 #include "serve/cluster/courtesy.h"
 
-#include <sched.h>
+#include "os/os.h"
 
 enum { PERIOD_MS = 20, BUSY_FRAMES = 200 };
 
-/* A real-time or idle policy is the operator's choice, and stays. */
 static void set_yielding(courtesy *self, bool yields) {
-  int policy = sched_getscheduler(0);
-  if (policy == SCHED_OTHER || policy == SCHED_BATCH)
-    sched_setscheduler(0, yields ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){0});
+  os_set_preempting(!yields);
   self->yields = yields;
 }
 

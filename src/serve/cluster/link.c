@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "os/os.h"
+
 enum { READ_SIZE = 128 << 10, MOST_KEPT = 1 << 20 };
 
 /* The text, with its NUL, and the payload follow. */
@@ -34,7 +36,7 @@ static void shrink_if_empty(buffer *bytes) {
 void link_flush(cluster_link *self) {
   uv_idle_stop(&self->flusher);
   if (self->output.size == 0 && !self->output.failed) return;
-  ssize_t sent = send(self->fd, self->output.data, self->output.size, MSG_NOSIGNAL);
+  ssize_t sent = send(self->fd, self->output.data, self->output.size, OS_SEND_FLAGS);
   /* The next read then finds the end, and reports the loss. */
   if (self->output.failed || (sent < 0 && errno != EAGAIN && errno != EINTR))
     shutdown(self->fd, SHUT_RDWR);

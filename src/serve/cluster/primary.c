@@ -119,8 +119,8 @@ static int spawn_front(front_process *front, int link, int lifeline) {
     environment[variables + 1] = token.data;
   }
   /* The same code, even if an upgrade has replaced the file. */
-  char **argv = self->config->argv, *name = argv[0];
-  argv[0] = OS_OWN_PROGRAM;
+  char **argv = self->config->argv, *name = argv[0], program[PATH_MAX];
+  argv[0] = os_own_program(program);
   const int fds[] = {self->socket->fd, link, self->traffic_memory, lifeline};
   int status =
       token.failed ? -1 : os_spawn(&front->pid, argv, environment, fds, sizeof fds / sizeof *fds);

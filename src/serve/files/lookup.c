@@ -1,4 +1,4 @@
-/* The file is opened first, and the kernel then says where it really lies. No link can be switched
+/* The file is opened first, and the system then says where it really lies. No link can be switched
  * between the check and the use. */
 #include "serve/files/lookup.h"
 
@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/os.h"
+
 bool path_is_hidden(const char *path) { return path[0] == '.' || strstr(path, "/."); }
 
 static bool is_visible_in(const char *folder, const char *real_path) {
@@ -18,12 +20,9 @@ static bool is_visible_in(const char *folder, const char *real_path) {
          !strstr(real_path + size, "/.");
 }
 
-static bool lies_in(const char *folder, int fd) {
-  char link[32], real_path[PATH_MAX], real_folder[PATH_MAX];
-  snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-  ssize_t size = readlink(link, real_path, sizeof real_path);
-  if (size < 0 || size == sizeof real_path) return false;
-  real_path[size] = '\0';
+static bool lies_in(const char *folder, int fd, const char *path) {
+  char real_path[PATH_MAX], real_folder[PATH_MAX];
+  if (os_locate(fd, path, real_path) != 0) return false;
   /* The folder may itself be a link, which a deploy moves on. */
   return is_visible_in(folder, real_path) ||
          (realpath(folder, real_folder) && is_visible_in(real_folder, real_path));
@@ -35,7 +34,7 @@ int lookup_file(const char *folder, const char *path, struct stat *file) {
   /* Without O_NONBLOCK, a named pipe would hold the thread. */
   int fd = open(whole, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (fd < 0) return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : -ENOENT;
-  bool is_inside = lies_in(folder, fd) && fstat(fd, file) == 0;
+  bool is_inside = lies_in(folder, fd, whole) && fstat(fd, file) == 0;
   if (is_inside && S_ISREG(file->st_mode)) return fd;
   bool has_index = is_inside && S_ISDIR(file->st_mode) && faccessat(fd, "index.html", F_OK, 0) == 0;
   close(fd);

@@ -7,6 +7,8 @@
 #include <strings.h>
 #include <time.h>
 
+#include "os/os.h"
+
 static bool is_unchanged(const http_request *request, const selection *part, time_t modified) {
   const char *tags = request->headers[HEADER_IF_NONE_MATCH];
   const char *date = request->headers[HEADER_IF_MODIFIED_SINCE];

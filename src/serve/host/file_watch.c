@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/os.h"
+
 enum { POLL_MS = 100, MOST_ENTRIES = 5000, MOST_DEPTH = 8 };
 
 struct file_watch {

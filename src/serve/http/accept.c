@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+#include "os/os.h"
+
 enum {
   MOST_IN_A_TURN = 32,
   GIVE_WAY_MS = 1,
@@ -39,7 +41,7 @@ static int accept_one(http_server *server) {
   if (is_full(server)) return EMFILE;
   peer_address peer;
   socklen_t size = sizeof peer;
-  int fd = accept4(server->listener, &peer.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+  int fd = os_accept(server->listener, &peer.any, &size);
   if (fd < 0) return errno;
   connection_open(server, fd, &peer);
   return 0;

@@ -10,6 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "os/os.h"
+
 /* The kernel lowers the backlog to its own limit. It holds little unsent data for each client, so
  * that a slow reader's progress shows. */
 enum { BACKLOG = 65535, MOST_UNSENT_IN_KERNEL = 256 << 10 };
@@ -38,7 +40,7 @@ static void set_option(int fd, int level, int name, int value) {
 
 /* Accepted sockets inherit the options. */
 static int listen_at(const struct addrinfo *address) {
-  int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  int fd = os_socket(address->ai_family);
   if (fd < 0) return -1;
   set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
   set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);

@@ -4,10 +4,12 @@
 
 #include <errno.h>
 
+#include "os/os.h"
+
 static size_t send_parts(connection *self, struct iovec *parts, size_t count) {
   struct msghdr message = {.msg_iov = parts, .msg_iovlen = count};
-  ssize_t sent = count == 1 ? send(self->fd, parts->iov_base, parts->iov_len, MSG_NOSIGNAL)
-                            : sendmsg(self->fd, &message, MSG_NOSIGNAL);
+  ssize_t sent = count == 1 ? send(self->fd, parts->iov_base, parts->iov_len, OS_SEND_FLAGS)
+                            : sendmsg(self->fd, &message, OS_SEND_FLAGS);
   if (sent >= 0) return (size_t)sent;
   if (errno != EAGAIN && errno != EINTR) self->broken = true;
   return 0;

@@ -63,7 +63,7 @@ static int describe_module(buffer *setup, const ol_pool_options *options) {
   buffer_add_text(setup, "{\"plain\":true,\"filename\":");
   add_json_string(setup, path);
   /* They last as long as the command, which has one pool. */
-  int snapshots[] = {os_scratch_file(), os_scratch_file()};
+  int snapshots[] = {os_nameless_file("offloop-scratch"), os_nameless_file("offloop-scratch")};
   if (snapshots[0] < 0 || snapshots[1] < 0)
     return error_from_errno(options->error, "make room for a copy of the code");
   buffer_print(setup, ",\"snapshots\":[\"/proc/%d/fd/%d\",\"/proc/%d/fd/%d\"]}", (int)getpid(),

@@ -1,16 +1,14 @@
 /* The status page's files, which the assembler copies from page/ into the program. */
 #include "serve/view/view.h"
 
-#define EMBED(symbol, file)                                                                        \
-  __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" file "\"\n.byte 0\n.popsection");        \
-  extern const char(symbol)[] __attribute__((visibility("hidden")))
+#include "os/os.h"
 
-EMBED(page_index, "index.html");
-EMBED(page_style, "style.css");
-EMBED(page_main, "main.js");
-EMBED(page_chart, "chart.js");
-EMBED(page_format, "format.js");
-EMBED(page_form, "form.js");
+OS_EMBED(page_index, OS_FILE("index.html"));
+OS_EMBED(page_style, OS_FILE("style.css"));
+OS_EMBED(page_main, OS_FILE("main.js"));
+OS_EMBED(page_chart, OS_FILE("chart.js"));
+OS_EMBED(page_format, OS_FILE("format.js"));
+OS_EMBED(page_form, OS_FILE("form.js"));
 
 ol_bytes view_page_file(const char *name) {
   static const struct {

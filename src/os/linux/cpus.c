@@ -1,4 +1,4 @@
-#include "os/os.h"
+#include "os/linux/cpus.h"
 
 #include <limits.h>
 #include <sched.h>
@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "os/os.h"
 
 /* Reads the first two numbers of a file. "max", like anything that is missing, gives 0. */
 static void read_numbers(const char *folder, const char *name, long long numbers[2]) {

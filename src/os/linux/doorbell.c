@@ -1,10 +1,10 @@
 #include "os/os.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <sys/epoll.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
+#include <unistd.h>
 
 static struct timespec to_timespec(uint64_t ns) {
   return (struct timespec){.tv_sec = (time_t)(ns / SECOND), .tv_nsec = (long)(ns % SECOND)};
@@ -26,15 +26,21 @@ bool os_wait_readable(int fd, uint64_t timeout) {
   return ppoll(&watched, 1, timeout == NEVER ? NULL : &limit, NULL) > 0;
 }
 
-int os_alarm_create(void) { return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK); }
-
-void os_alarm_set(int alarm, uint64_t delay) {
-  /* Zero switches a timerfd off. */
-  struct itimerspec when = {.it_value = to_timespec(delay == NEVER ? 0 : delay + 1)};
-  timerfd_settime(alarm, 0, &when, NULL);
+os_alarm *os_alarm_create(void) {
+  os_alarm *self = malloc(sizeof *self);
+  if (self) self->doorbell = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+  if (self && self->doorbell >= 0) return self;
+  free(self);
+  return NULL;
 }
 
-int os_poller_add(int poller, int fd) {
-  struct epoll_event event = {.events = EPOLLIN, .data.fd = fd};
-  return epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event) == 0 || errno == EEXIST ? 0 : -1;
+void os_alarm_set(os_alarm *self, uint64_t delay) {
+  /* Zero switches a timerfd off. */
+  struct itimerspec when = {.it_value = to_timespec(delay == NEVER ? 0 : delay + 1)};
+  timerfd_settime(self->doorbell, 0, &when, NULL);
+}
+
+void os_alarm_free(os_alarm *self) {
+  close(self->doorbell);
+  free(self);
 }

@@ -1,0 +1,39 @@
+#include "os/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+
+int os_nameless_file(const char *label) {
+  return memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+}
+
+int system_fix_size(int file) {
+  return fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+}
+
+void *os_memory_map(int memory, uint64_t offset, size_t size, bool writable) {
+  int access = writable ? PROT_READ | PROT_WRITE : PROT_READ;
+  void *address = mmap(NULL, size, access, MAP_SHARED | MAP_NORESERVE, memory, (off_t)offset);
+  if (address == MAP_FAILED) return NULL;
+  /* A core dump would fill every hole. */
+  madvise(address, size, MADV_DONTDUMP);
+  return address;
+}
+
+void os_memory_discard(int memory, uint64_t offset, uint64_t size) {
+  int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
+  while (fallocate(memory, mode, (off_t)offset, (off_t)size) != 0 && errno == EINTR) continue;
+}
+
+void os_memory_zero(int memory, uint64_t offset, void *address, size_t size) {
+  (void)address;
+  os_memory_discard(memory, offset, size);
+}
+
+void os_trim_heap(void) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}

@@ -1,0 +1,134 @@
+/* How a process and its child learn of each other's end: each has a thread that waits for it.
+ *
+ * The lifeline alone would not do, because a fork of either side keeps it open. So the parent waits
+ * for the child itself. The child waits for a lock on a file that the parent sends it, since a lock
+ * ends with its process and no fork inherits it. */
+#include "os/posix/posix.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+
+struct os_watcher {
+  pid_t pid;
+  int lifeline, locked;
+  pthread_t thread;
+};
+
+/* One byte that carries one descriptor. */
+typedef struct {
+  struct msghdr message;
+  struct iovec part;
+  char byte;
+  _Alignas(struct cmsghdr) char control[64];
+} parcel;
+
+static struct msghdr *wrap(parcel *self) {
+  *self = (parcel){.part = {&self->byte, 1}};
+  self->message.msg_iov = &self->part;
+  self->message.msg_iovlen = 1;
+  self->message.msg_control = self->control;
+  self->message.msg_controllen = CMSG_SPACE(sizeof(int));
+  return &self->message;
+}
+
+static void send_file(int socket, int file) {
+  parcel sent;
+  struct msghdr *message = wrap(&sent);
+  struct cmsghdr *header = CMSG_FIRSTHDR(message);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  header->cmsg_len = CMSG_LEN(sizeof file);
+  memcpy(CMSG_DATA(header), &file, sizeof file);
+  /* If it does not arrive, the child still has the lifeline. */
+  sendmsg(socket, message, OS_SEND_FLAGS);
+}
+
+/* Returns -1 when the other end has closed. */
+static int receive_file(int socket) {
+  for (;;) {
+    parcel received;
+    struct msghdr *message = wrap(&received);
+    ssize_t got = recvmsg(socket, message, 0);
+    if (got == 0 || (got < 0 && errno != EINTR)) return -1;
+    struct cmsghdr *header = got > 0 ? CMSG_FIRSTHDR(message) : NULL;
+    if (!header || header->cmsg_len != CMSG_LEN(sizeof(int))) continue;
+    int file;
+    memcpy(&file, CMSG_DATA(header), sizeof file);
+    fcntl(file, F_SETFD, FD_CLOEXEC);
+    return file;
+  }
+}
+
+static int lock(int file) {
+  int status;
+  do status = fcntl(file, F_SETLKW, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET});
+  while (status != 0 && errno == EINTR);
+  return status;
+}
+
+int os_lifeline_create(int ends[2]) {
+  int pair[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0) return -1;
+  for (int i = 0; i < 2; i++)
+    if (adopt_socket(pair[i], true) < 0) return system_give_up(pair[1 - i]);
+  memcpy(ends, pair, sizeof pair);
+  return 0;
+}
+
+static void *await_child(void *argument) {
+  const os_watcher *self = argument;
+  os_name_thread("offloop-watch");
+  for (;;) {
+    siginfo_t end = {0};
+    int status = waitid(P_PID, (id_t)self->pid, &end, WEXITED | WNOWAIT);
+    if (status != 0 && errno == EINTR) continue;
+    if (status != 0 || (end.si_code != CLD_STOPPED && end.si_code != CLD_TRAPPED)) break;
+    /* macOS reports a stopped child too, again and again. */
+    nanosleep(&(struct timespec){.tv_nsec = 50 * MILLISECOND}, NULL);
+  }
+  shutdown(self->lifeline, SHUT_RD);
+  return NULL;
+}
+
+int os_process_watch(os_watcher **watcher, pid_t pid, int lifeline) {
+  *watcher = NULL;
+  os_watcher *self = malloc(sizeof *self);
+  if (!self) return -1;
+  *self = (os_watcher){.pid = pid, .lifeline = lifeline, .locked = os_nameless_file("offloop")};
+  if (self->locked >= 0 && lock(self->locked) == 0 &&
+      os_thread_start(&self->thread, await_child, self) == 0) {
+    send_file(lifeline, self->locked);
+    *watcher = self;
+    return lifeline;
+  }
+  if (self->locked >= 0) system_give_up(self->locked);
+  free(self);
+  return -1;
+}
+
+void os_process_unwatch(os_watcher *self) {
+  if (!self) return;
+  pthread_join(self->thread, NULL);
+  close(self->locked);
+  free(self);
+}
+
+static void *await_parent(void *argument) {
+  int lifeline = (int)(intptr_t)argument;
+  os_name_thread("offloop-watch");
+  for (int file; (file = receive_file(lifeline)) >= 0 && lock(file) != 0;) close(file);
+  kill(system_own_group(), SIGKILL);
+  return NULL;
+}
+
+int os_die_with(int lifeline) {
+  pthread_t thread;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (os_thread_start(&thread, await_parent, (void *)(intptr_t)lifeline) != 0) return -1;
+  pthread_detach(thread);
+  return 0;
+}

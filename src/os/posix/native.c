@@ -1,0 +1,46 @@
+/* The three jobs that no standard covers: making a hole in a file, trimming the heap and finding
+ * the running program. Linux's way to do each lets the tests run there. */
+#include "os/posix/posix.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#include <malloc/malloc.h>
+#endif
+
+void os_memory_discard(int memory, uint64_t offset, uint64_t size) {
+  uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+  uint64_t start = (offset + page - 1) / page * page, end = (offset + size) / page * page;
+  if (start >= end) return;
+#if defined(F_PUNCHHOLE)
+  fpunchhole_t hole = {.fp_offset = (off_t)start, .fp_length = (off_t)(end - start)};
+  fcntl(memory, F_PUNCHHOLE, &hole);
+#elif defined(MADV_REMOVE)
+  void *address = os_memory_map(memory, start, end - start, true);
+  if (!address) return;
+  madvise(address, end - start, MADV_REMOVE);
+  os_memory_unmap(address, end - start);
+#else
+  (void)memory;
+#endif
+}
+
+void os_trim_heap(void) {
+#ifdef __APPLE__
+  malloc_zone_pressure_relief(NULL, 0);
+#endif
+}
+
+char *os_own_program(char path[PATH_MAX]) {
+#ifdef __APPLE__
+  char given[PATH_MAX];
+  if (_NSGetExecutablePath(given, &(uint32_t){sizeof given}) != 0) *given = '\0';
+#else
+  const char *given = "/proc/self/exe";
+#endif
+  if (!realpath(given, path)) *path = '\0';
+  return path;
+}
