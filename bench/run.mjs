@@ -11,7 +11,7 @@ import { buildDir, rootDir } from './support/index.mjs';
 
 const SUFFIX = '.bench.mjs';
 /** In the order of the docs. */
-const areas = ['node', 'codec', 'library', 'serve', 'scripts', 'broker', 'links'];
+const areas = ['node', 'codec', 'library', 'serve', 'broker', 'links'];
 const benchmarks = areas.flatMap((area) =>
   readdirSync(join(rootDir, 'bench', area))
     .filter((file) => file.endsWith(SUFFIX))

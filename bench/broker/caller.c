@@ -27,9 +27,10 @@ static void on_done(const ol_result *result, void *submitted) {
 }
 
 int main(int argc, char **argv) {
-  static uint64_t submitted[4096];
-  if (argc != 6 || ol_pool_create(&pool, NULL, &(ol_pool_options){.broker = argv[1]}) != 0)
-    return 2;
+  static uint64_t submitted[100000];
+  if (argc != 6) return 2;
+  ol_pool_options options = {.broker = argv[1], .max_queue = OL_UNLIMITED};
+  if (ol_pool_create(&pool, NULL, &options) != 0) return 2;
   size_t size = strtoul(argv[3], NULL, 10), in_flight = strtoul(argv[4], NULL, 10);
   request = (ol_request){.task = argv[2], .input = {calloc(1, size), size}, .on_done = on_done};
   if (in_flight > sizeof submitted / sizeof *submitted || ol_run(pool, &request, NULL) != 0)

@@ -6,7 +6,7 @@ import { printTable, quick, ratio } from '../support/index.mjs';
 import { leaveNetwork, measureOffloop } from './support.mjs';
 
 leaveNetwork();
-const totalMilliseconds = quick ? 3000 : 12_850;
+const totalMilliseconds = quick ? 2000 : 5000;
 const brokenLink = 77;
 
 // Most answers are quick, and a few take some twenty times as long.

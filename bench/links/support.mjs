@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buildDir, median } from '../support/index.mjs';
+import { buildDir, median, quick } from '../support/index.mjs';
 
-export const offloop = join(buildDir, 'offloop-links');
+const offloop = join(buildDir, 'offloop-links');
 
 /** Starts the benchmark again in a network namespace, so that no link can reach a real host. */
 export function leaveNetwork() {
@@ -13,10 +13,10 @@ export function leaveNetwork() {
     execFileSync('ip', ['link', 'set', 'lo', 'up'], { env: { PATH: '/sbin:/bin' } });
     return;
   }
-  const env = { PATH: process.env.PATH, OFFLOOP_BENCH_ISOLATED: '1', OFFLOOP_BUILD_DIR: buildDir };
-  const { status } = spawnSync('unshare', ['-rn', process.execPath, process.argv[1]], {
+  const { PATH, QUICK, BENCH_RATIOS } = process.env;
+  const { status } = spawnSync('unshare', ['-rn', ...process.argv], {
     stdio: 'inherit',
-    env: { ...env, QUICK: process.env.QUICK },
+    env: { PATH, QUICK, BENCH_RATIOS, OFFLOOP_BENCH_ISOLATED: '1', OFFLOOP_BUILD_DIR: buildDir },
   });
   process.exit(status ?? 1);
 }
@@ -30,10 +30,9 @@ export function scratchFolder() {
 const usageFile = join(scratchFolder(), 'usage');
 
 async function measureOnce(command) {
+  const timed = ['-q', '-f', '%U %S %M', '-o', usageFile, ...command];
   const started = performance.now();
-  const child = spawn('time', ['-q', '-f', '%U %S %M', '-o', usageFile, ...command], {
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
+  const child = spawn('time', timed, { stdio: ['ignore', 'pipe', 'ignore'] });
   const chunks = [];
   child.stdout.on('data', (chunk) => chunks.push(chunk));
   await once(child, 'close');
@@ -43,15 +42,17 @@ async function measureOnce(command) {
   return { seconds, cpuSeconds: user + system, megabytes: kilobytes / 1024, output };
 }
 
-/** The median wall time, CPU time and peak memory of `runs` runs, and the JSON that one printed. */
-export async function measure(command, runs = 1) {
+/**
+ * The median wall time, CPU time and peak memory of the runs that start within half a second, and
+ * the JSON that one printed.
+ */
+export async function measure(command) {
   const all = [];
-  while (all.length < runs) all.push(await measureOnce(command));
+  const end = performance.now() + (quick ? 100 : 500);
+  while (performance.now() < end) all.push(await measureOnce(command));
   const middle = (name) => [name, median(all.map((run) => run[name]))];
   const figures = Object.fromEntries(['seconds', 'cpuSeconds', 'megabytes'].map(middle));
   return { ...figures, report: JSON.parse(all[0].output) };
 }
 
-export function measureOffloop(args, runs) {
-  return measure([offloop, ...args, '--no-external', '--format', 'json'], runs);
-}
+export const measureOffloop = (words) => measure([offloop, ...words, '--format', 'json']);

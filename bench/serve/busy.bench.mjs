@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { percentile, printTable, quick, ratio, wrk } from '../support/index.mjs';
+import { chosen, compare, percentile, printTable, quick, ratio, wrk } from '../support/index.mjs';
 import {
   ask,
   example,
@@ -16,6 +16,7 @@ import {
   workers,
 } from './servers.mjs';
 
+const DOOR = 'HTTP, a C module';
 const many = (count, make) => Promise.all(Array.from({ length: count }, (_, i) => make(i)));
 
 /** Runs `action` while each of `paths` is asked for again and again. */
@@ -40,18 +41,19 @@ async function hello() {
   const servers = {
     offloop: fibo(),
     'offloop --nice 0': fibo('--nice=0'),
-    'Node http, Piscina': node({ threads: workers }),
+    'Node http, Piscina': node(),
   };
   const rows = [];
   for (const [name, launch] of Object.entries(servers))
     await withServer(launch, async (server) => {
-      await wrk(server.url, { seconds: 1 });
+      await wrk(server.url, { seconds: seconds / 2 });
       const paths = Array.from({ length: workers }, (_, i) => `/fibo?input=${60 + i}`);
       const { perSecond, p50Ms, p99Ms } = await whileBusy(server, paths, () =>
         wrk(server.url, { seconds }),
       );
       rows.push([name, perSecond, p50Ms, p99Ms]);
     });
+  compare(DOOR, 'hello world while every worker computes', rows[0][1], rows[2][1]);
   printTable(
     'hello world while every worker computes, 64 connections',
     ['server', 'requests/s', 'p50 ms', 'p99 ms'],
@@ -64,7 +66,7 @@ async function files() {
   writeFileSync(join(folder, 'small.txt'), 'a'.repeat(2048));
   const servers = {
     offloop: offloop(example('digest'), `--static=${folder}`),
-    'Node http, crypto.pbkdf2': node({ folder }),
+    'Node http, crypto.pbkdf2': node({ folder, threads: 0 }),
   };
   const rows = [];
   for (const [name, launch] of Object.entries(servers))
@@ -79,6 +81,7 @@ async function files() {
       });
       rows.push([name, times.length, percentile(times, 50), percentile(times, 99)]);
     });
+  compare(DOOR, 'the p99 of a file while every worker computes', rows[1][3], rows[0][3]);
   printTable(
     'A small file while 8 clients ask for pbkdf2, 4 connections',
     ['server', 'requests', 'p50 ms', 'p99 ms'],
@@ -157,6 +160,4 @@ async function overload() {
   printTable('Overload with a task of 10 ms', ['load', 'completed/s', 'of the peak'], rows);
 }
 
-const parts = { hello, files, sharing, overload };
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts))
-  await parts[name]();
+for (const [, part] of chosen({ hello, files, sharing, overload })) await part();

@@ -1,35 +1,18 @@
 // Memory at rest and over time, and how a cluster shares out connections.
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { printTable, quick, treeUsage, wrk } from '../support/index.mjs';
+import { withConnections } from './crowd.mjs';
 import { node, offloop, plainTasks, withServer } from './servers.mjs';
 
 const residentKiB = (pid) =>
   Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(/VmRSS:\s+(\d+)/)[1]);
 
-async function openUsed({ url }) {
-  const socket = connect(new URL(url).port, '127.0.0.1');
-  socket.write('GET / HTTP/1.1\r\nHost: localhost\r\n\r\n');
-  await once(socket, 'data');
-  return socket;
-}
-
-async function withConnections(server, count, action) {
-  const sockets = [];
-  while (sockets.length < count)
-    sockets.push(...(await Promise.all(Array.from({ length: 100 }, () => openUsed(server)))));
-  const result = await action();
-  for (const socket of sockets) socket.destroy();
-  return result;
-}
-
 const idle = quick ? 1000 : 10_000;
 const memory = [];
 for (const [name, launch] of Object.entries({
   offloop: offloop(plainTasks, '--fallback=hi'),
-  'Node http': node(),
+  'Node http': node({ threads: 0 }),
 }))
   await withServer(launch, async (server) => {
     const [own, all] = [residentKiB(server.pid), treeUsage(server.pid).rssBytes];

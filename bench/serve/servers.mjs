@@ -1,16 +1,20 @@
 // Starts offloop and its peers, and measures them.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildDir, freePort, quick, rootDir, treeUsage, wrk } from '../support/index.mjs';
+import { besideHogs } from '../support/hogs.mjs';
+import { buildDir, freePort, quick, treeUsage, wrkSync } from '../support/index.mjs';
 
-export const seconds = quick ? 1 : 2;
+const here = (name) => join(import.meta.dirname, name);
+
+export const seconds = quick ? 0.5 : 1.2;
 export const workers = 2;
 export const plainTasks = join(buildDir, 'bench/serve/tasks.so');
+export const scriptTasks = here('tasks.cjs');
 export const example = (name) => join(buildDir, 'examples', `${name}.so`);
 
 export function tempDir() {
@@ -28,9 +32,13 @@ export const ask = (url, options) =>
     );
   });
 
-async function start(program, args, env, findUrl) {
+const firstCore = () =>
+  readFileSync('/proc/self/status', 'utf8').match(/Cpus_allowed_list:\s+(\d+)/)[1];
+
+async function start(command, findUrl, { oneCore } = {}) {
+  const [program, ...args] = [...(oneCore ? ['taskset', '-c', firstCore()] : []), ...command];
   const child = spawn(program, args, {
-    env: { ...process.env, ...env },
+    env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   let log = '';
@@ -43,53 +51,48 @@ async function start(program, args, env, findUrl) {
 
 const announced = async ({ stdout }) => String(await once(stdout, 'data')).match(/http:\S+/)[0];
 
-// Each of these returns a function that starts the server.
+// Each of these returns a function that starts the server, and takes `{ oneCore, threads }`.
 
 export const offloop =
   (module, ...flags) =>
-  () =>
-    start(
-      join(buildDir, 'offloop'),
-      ['serve', module, '--port=0', `--workers=${workers}`, ...flags],
-      {},
-      announced,
-    );
+  ({ threads = workers, ...place } = {}) => {
+    const words = ['serve', module, '--port=0', `--workers=${threads}`, ...flags];
+    return start([join(buildDir, 'offloop'), ...words], announced, place);
+  };
 
+/** `settings` are those of peer-server.mjs. */
 export const node =
-  ({ threads = 0, perWorker = 1, folder = '' } = {}) =>
-  () =>
-    start(
-      process.execPath,
-      [join(rootDir, 'bench/serve/peer-server.mjs'), threads, folder],
-      { PER_WORKER: perWorker },
-      announced,
-    );
+  (settings = {}) =>
+  ({ threads = workers, ...place } = {}) => {
+    const words = [here('peer-server.mjs'), JSON.stringify({ threads, ...settings })];
+    return start([process.execPath, ...words], announced, place);
+  };
 
-export const nginx = () => async () => {
+/** Copying is faster for small files, and sendfile for those under /large. */
+export const nginx = (folder) => async (place) => {
   const [dir, port] = [tempDir(), await freePort()];
   const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
     (kind) => `${kind}_temp_path ${dir};`,
   );
   writeFileSync(
     join(dir, 'nginx.conf'),
-    `daemon off; master_process off; pid ${dir}/pid; events { worker_connections 1000; }
+    `daemon off; master_process off; pid ${dir}/pid; events { worker_connections 4000; }
      http { access_log off; keepalive_requests 1000000000; ${folders.join('')}
-       server { listen 127.0.0.1:${port}; location / { return 200 'hello world'; } } }`,
+       open_file_cache max=2000;
+       server { listen 127.0.0.1:${port} backlog=4096; root ${folder};
+         location = / { return 200 'hello world'; }
+         location /large { sendfile on; tcp_nopush on; } } }`,
   );
   const url = `http://127.0.0.1:${port}`;
-  return start(
-    'nginx',
-    ['-e', 'stderr', '-c', join(dir, 'nginx.conf')],
-    { PATH: `${process.env.PATH}:/usr/sbin` },
-    async (child) => {
-      while (child.exitCode === null && !(await ask(url).catch(() => 0))) await sleep(20);
-      return child.exitCode === null && url;
-    },
-  );
+  const answers = async (child) => {
+    while (child.exitCode === null && !(await ask(url).catch(() => 0))) await sleep(20);
+    return child.exitCode === null && url;
+  };
+  return start(['nginx', '-e', 'stderr', '-c', join(dir, 'nginx.conf')], answers, place);
 };
 
-export async function withServer(launch, action) {
-  const server = await launch();
+export async function withServer(launch, action, place) {
+  const server = await launch(place);
   try {
     return await action(server);
   } finally {
@@ -97,16 +100,21 @@ export async function withServer(launch, action) {
   }
 }
 
-/** wrk's figures after a warm-up, and the server's CPU time for each request. */
-export async function measure(server, path, options) {
-  await wrk(server.url + path, { ...options, seconds: 1 });
-  const before = treeUsage(server.pid).cpuSeconds;
-  const figures = await wrk(server.url + path, { seconds, ...options });
-  if (figures.errors) throw new Error(`${figures.errors} requests to ${path} failed`);
-  const usage = treeUsage(server.pid);
-  return {
-    ...figures,
-    cpuUs: (1e6 * (usage.cpuSeconds - before)) / figures.requests,
-    megabytes: usage.pssBytes / 2 ** 20,
+/**
+ * Starts a server, warms it up, and gives wrk's figures with the server's CPU time for each request
+ * and its memory. `load.requests` are the arguments of requests.lua.
+ */
+export function measure(launch, load) {
+  const { path = '/', requests = [], connections, hogs = 0 } = load;
+  const options = { connections, script: here('requests.lua'), words: requests };
+  const run = ({ url, pid }) => {
+    wrkSync(url + path, { ...options, seconds: seconds / 2 });
+    const before = treeUsage(pid).cpuSeconds;
+    const figures = besideHogs(hogs, () => wrkSync(url + path, { ...options, seconds }));
+    if (figures.errors) throw new Error(`${figures.errors} requests to ${path} failed`);
+    const { cpuSeconds, pssBytes } = treeUsage(pid);
+    const cpuUs = (1e6 * (cpuSeconds - before)) / figures.requests;
+    return { ...figures, cpuUs, mebibytes: pssBytes / 2 ** 20 };
   };
+  return withServer(launch, run, load);
 }

@@ -1,4 +1,4 @@
-/* Tasks that nothing caches or shares. */
+/* The tasks of tasks.cjs, in C. */
 #include <offloop/module.h>
 #include <time.h>
 
@@ -17,4 +17,20 @@ static int work(ol_call *call) {
   return echo(call);
 }
 
-OL_MODULE({.name = "echo", .run = echo}, {.name = "work", .run = work});
+/* The names of 512 tasks, from t000 to t777. */
+#define ONE(name) {name, .run = echo},
+#define EIGHT(name)                                                                                \
+  ONE(name "0")                                                                                    \
+  ONE(name "1") ONE(name "2") ONE(name "3") ONE(name "4") ONE(name "5") ONE(name "6")              \
+      ONE(name "7")
+#define SIXTY_FOUR(name)                                                                           \
+  EIGHT(name "0")                                                                                  \
+  EIGHT(name "1") EIGHT(name "2") EIGHT(name "3") EIGHT(name "4") EIGHT(name "5") EIGHT(name "6")  \
+      EIGHT(name "7")
+#define MANY                                                                                       \
+  SIXTY_FOUR("t0")                                                                                 \
+  SIXTY_FOUR("t1") SIXTY_FOUR("t2") SIXTY_FOUR("t3") SIXTY_FOUR("t4") SIXTY_FOUR("t5")             \
+      SIXTY_FOUR("t6") SIXTY_FOUR("t7")
+
+OL_MODULE({"echo", .run = echo}, {"cached", .run = echo, .flags = OL_CACHE}, {"work", .run = work},
+          {"coalesced", .run = work, .flags = OL_COALESCE}, MANY);

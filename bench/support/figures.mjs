@@ -29,3 +29,10 @@ export function printTable(title, headings, rows) {
   const rule = widths.map((width) => '-'.repeat(width));
   console.log(`### ${title}\n\n${[cells[0], rule, ...cells.slice(1)].map(line).join('\n')}\n`);
 }
+
+/** One cell with the figure `name` of each result, and a dash where that has none. */
+export function sideBySide(results, name) {
+  return results
+    .map((result) => (result[name] === undefined ? '-' : formatNumber(result[name])))
+    .join(' / ');
+}

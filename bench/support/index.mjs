@@ -1,7 +1,8 @@
 export { buildDir, rootDir } from '../../tests/support/paths.mjs';
 export { freePort } from '../../tests/support/ports.mjs';
-export { formatNumber, median, percentile, printTable, ratio } from './figures.mjs';
-export { parseWrk, wrk } from './load.mjs';
+export { chosen } from './choice.mjs';
+export { formatNumber, median, percentile, printTable, ratio, sideBySide } from './figures.mjs';
+export { wrk, wrkSync } from './load.mjs';
 export { processTree, treeUsage } from './processes.mjs';
 export { compare } from './results.mjs';
 

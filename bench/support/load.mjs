@@ -1,10 +1,10 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { promisify } from 'node:util';
 
 const millisecondsIn = { us: 0.001, ms: 1, s: 1000, m: 60_000 };
 
 /** Reads the report of `wrk --latency`. `errors` counts socket errors and failed statuses. */
-export function parseWrk(report) {
+function parseWrk(report) {
   const field = (pattern) => {
     const match = report.match(pattern);
     if (!match) throw new Error(`wrk's report lacks ${pattern}:\n${report}`);
@@ -25,8 +25,15 @@ export function parseWrk(report) {
   };
 }
 
-export async function wrk(url, { seconds = 3, connections = 64, threads = 1, headers = {} } = {}) {
-  const flags = ['--latency', `-d${seconds}s`, `-c${connections}`, `-t${threads}`];
-  for (const [name, value] of Object.entries(headers)) flags.push('-H', `${name}: ${value}`);
-  return parseWrk((await promisify(execFile)('wrk', [...flags, url])).stdout);
+/** wrk counts only whole seconds, but it also reports when it is interrupted. */
+function wrkWords(url, { seconds, connections = 64, script, words = [] }) {
+  const flags = ['--latency', '--timeout=30s', '-d1h', '-t1', `-c${connections}`];
+  if (script) flags.push('-s', script);
+  return ['--preserve-status', '-sINT', '-k9', seconds, 'wrk', ...flags, url, '--', ...words];
 }
+
+export const wrk = async (url, options) =>
+  parseWrk((await promisify(execFile)('timeout', wrkWords(url, options))).stdout);
+
+export const wrkSync = (url, options) =>
+  parseWrk(execFileSync('timeout', wrkWords(url, options), { encoding: 'utf8' }));
