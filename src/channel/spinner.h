@@ -4,10 +4,14 @@
 #ifndef CHANNEL_SPINNER_H
 #define CHANNEL_SPINNER_H
 
+#include <sched.h>
+
 #include "os/os.h"
 
 #define LONGEST_SPIN (50 * MICROSECOND)
-enum { MOST_SKIPPED_SPINS = 256 };
+/* A yield that fails may give a stranger the core for milliseconds, so it is retried more rarely.
+ */
+enum { MOST_SKIPPED_SPINS = 256, MOST_SKIPPED_YIELDS = 16384 };
 
 typedef struct {
   uint64_t waiting_since; /* or 0 */
@@ -41,14 +45,32 @@ static inline void spinner_gather(uint64_t now) {
   while (os_now() < now + GATHERING) os_relax();
 }
 
+/* Whether the other side can run while this one spins, with `awake` workers and their owner. On a
+ * single core, spinning means handing it over, which costs a fraction of sleeping and waking. */
+static inline bool spinner_has_core(uint64_t cpus, unsigned awake) {
+  return awake < cpus || (cpus == 1 && awake == 1);
+}
+
+static inline bool spinner_back_off(spinner *self, unsigned most_skips) {
+  self->skips = self->penalty;
+  if (self->penalty < most_skips) self->penalty = 2 * self->penalty + 1;
+  return false;
+}
+
 /* Spins until `found` holds, or gives up. */
-static inline bool spinner_spin(spinner *self, bool (*found)(void *context), void *context) {
+static inline bool spinner_spin(spinner *self, uint64_t cpus, bool (*found)(void *context),
+                                void *context) {
+  enum { MOST_YIELDS = 4 };
+  uint64_t end = self->waiting_since + LONGEST_SPIN;
   for (unsigned round = 1; !found(context); round++) {
-    os_relax();
-    if (round % 16 || os_now() < self->waiting_since + LONGEST_SPIN) continue;
-    self->skips = self->penalty;
-    if (self->penalty < MOST_SKIPPED_SPINS) self->penalty = 2 * self->penalty + 1;
-    return false;
+    if (cpus == 1) {
+      sched_yield();
+      if (round == MOST_YIELDS || os_now() >= end)
+        return spinner_back_off(self, MOST_SKIPPED_YIELDS);
+    } else {
+      os_relax();
+      if (round % 16 == 0 && os_now() >= end) return spinner_back_off(self, MOST_SKIPPED_SPINS);
+    }
   }
   self->penalty -= (self->penalty + 7) / 8;
   return true;

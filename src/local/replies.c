@@ -205,8 +205,8 @@ bool replies_linger(backend *base, uint64_t now) {
   if (presence_is_deep(self->channel) && !queue_is_empty(self->memory))
     presence_rouse(self->channel);
   return self->sent > 0 && !self->launcher->shares_loop && spinner_begin(&self->spinner, now) &&
-         presence_awake(self->channel) < self->settings->cpus &&
-         spinner_spin(&self->spinner, has_news, self);
+         spinner_has_core(self->settings->cpus, presence_awake(self->channel)) &&
+         spinner_spin(&self->spinner, self->settings->cpus, has_news, self);
 }
 
 /* A worker that was summoned may not come: it died, was dismissed, or is stuck in code of its own.

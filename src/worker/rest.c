@@ -28,12 +28,13 @@ void end_rest(worker *self) {
 }
 
 static bool spin(worker *self, uint64_t now) {
-  /* The owner needs a core too. */
-  if (!spinner_begin(&self->spinner, now) || presence_awake(self->channel) >= self->settings->cpus)
+  unsigned cpus = self->settings->cpus;
+  if (!spinner_begin(&self->spinner, now) || !spinner_has_core(cpus, presence_awake(self->channel)))
     return false;
   presence_join(self->channel, SET_SPINNING, self->index);
-  if (self->typical_run < TINY_RUN && presence_is_deep(self->channel)) spinner_gather(now);
-  bool found = spinner_spin(&self->spinner, has_work, self);
+  if (cpus > 1 && self->typical_run < TINY_RUN && presence_is_deep(self->channel))
+    spinner_gather(now);
+  bool found = spinner_spin(&self->spinner, cpus, has_work, self);
   presence_leave(self->channel, SET_SPINNING, self->index);
   if (found) spinner_end(&self->spinner, now);
   return found;
