@@ -1,0 +1,78 @@
+import assert from 'node:assert/strict';
+import { rootDir } from '../../support/paths.mjs';
+import { example } from '../example.mjs';
+import { inlineCode } from '../pages.mjs';
+import { buildModule, program, runProgram } from '../support.mjs';
+
+const page = 'docs/c-api.md';
+const HEADERS =
+  '#include <offloop.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n';
+
+/** Statements that create a pool with `options`, and print what one call of `task` gives. */
+const callOnce = (options, task) => `
+  ol_pool *pool;
+  const ol_result *result;
+  if (ol_pool_create(&pool, NULL, &(ol_pool_options){${options}})) return 1;
+  ol_run(pool, &(ol_request){.task = "${task}", .input = {"hi", 2}}, &result);
+  puts(result->status ? result->message : result->output.data);
+  fflush(stdout);
+  ol_result_release(result);
+  ol_pool_close(pool, NULL, NULL);`;
+
+const call = (machine, task, options = '') =>
+  runProgram(machine, program(callOnce(`.module = "./tasks.so", ${options}`, task)));
+
+example(
+  page,
+  'the table of commands builds against an installed copy',
+  ['make install', 'expected some text'],
+  async (machine, install, module) => {
+    await machine.run(`cd '${rootDir}'\n${install}`);
+    const main = `${HEADERS}int main(void) {${callOnce('.module = "./tasks.so", .mode = OL_PROCESS', 'echo')}}`;
+    machine.write({ 'tasks.c': module, 'main.c': main });
+    const [forModule, ...forPrograms] = inlineCode(page, /^cc /);
+    await machine.run(forModule);
+    assert.equal(forPrograms.length, 2);
+    for (const line of forPrograms)
+      assert.equal(await machine.run(`${line.replace('PREFIX', '/usr/local')}\n./a.out`), 'hi');
+  },
+);
+
+example(page, 'a worker sets up and tears down', ['OL_MODULE_WITH'], async (machine, block) => {
+  const model = `
+    static void *model_load(const char *name) { return *name ? strdup(name) : NULL; }
+    static void model_free(void *model) { printf("freed %s", (char *)model); free(model); }
+    static int predict(ol_call *call) { return ol_reply(call, ol_worker_state(call), 3); }\n`;
+  await buildModule(machine, HEADERS + model + block);
+  assert.equal(await call(machine, 'predict', '.worker_data = {"big", 3}'), 'big\nfreed big');
+  assert.match(await call(machine, 'predict'), /cannot read the model/);
+});
+
+example(page, 'a sliced task takes each step', ['process_row'], async (machine, block) => {
+  const rows = 'enum { ROWS = 3 };\nstatic void process_row(long row) { printf("%ld ", row); }\n';
+  await buildModule(machine, HEADERS + rows + block);
+  assert.equal(await call(machine, 'rows'), '0 1 2 done');
+});
+
+example(
+  page,
+  'a linked table runs in processes',
+  ['OL_TABLE(', 'expected some text'],
+  async (machine, block, module) => {
+    const main = block.replace(
+      /\/\* \.\.\. create.*/,
+      callOnce('.table = &tasks, .mode = OL_PROCESS', 'echo'),
+    );
+    assert.equal(
+      await runProgram(machine, HEADERS + module.replace(/^OL_MODULE.*/m, '') + main),
+      'hi',
+    );
+  },
+);
+
+example(page, 'a pool answers on a loop', ['ol_pool_create'], async (machine, block) => {
+  const [callback, statements] = block.split('\n\n');
+  const die = '\nstatic void die(const char *why) { exit(puts(why)); }';
+  await buildModule(machine);
+  assert.equal(await runProgram(machine, program(statements, callback + die)), 'hi');
+});

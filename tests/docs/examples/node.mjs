@@ -1,0 +1,54 @@
+import assert from 'node:assert/strict';
+import { example } from '../example.mjs';
+import { filesOf } from '../pages.mjs';
+
+const page = 'docs/node.md';
+const POOL = "import { Pool } from 'offloop';\nconst pool = new Pool({ filename: 'tasks.js' });\n";
+
+function runMain(machine, files) {
+  machine.write(files);
+  return machine.run('node main.js');
+}
+
+example(page, 'a pool runs a file', ['// main.js', '// tasks.js'], async (machine, ...blocks) => {
+  assert.equal(await runMain(machine, filesOf(blocks.join(''))), '102334155');
+});
+
+example(page, 'one file is both program and tasks', ['isWorkerThread'], async (machine, block) => {
+  assert.equal(await runMain(machine, { 'main.js': block }), '49');
+});
+
+example(page, 'map keeps the order', ['pool.map('], async (machine, block) => {
+  const output = await runMain(machine, {
+    'main.js': `${POOL}const paths = ['a', 'b'], save = console.log;\n${block}`,
+    'tasks.js': 'export const resize = (path) => `small ${path}`;',
+  });
+  assert.equal(output, 'small a\nsmall b');
+});
+
+example(
+  page,
+  'a generator streams',
+  ['function* index', 'pool.stream('],
+  async (machine, task, reader) => {
+    const output = await runMain(machine, {
+      'main.js': `${POOL}const documents = ['a', 'bc'];\n${reader}console.log(entries);`,
+      'tasks.js': `const analyse = (document) => document.length;\n${task}`,
+    });
+    assert.equal(output, '1 of 2\n2 of 2\n[ 1, 2 ]');
+  },
+);
+
+example(
+  'docs/piscina.md',
+  'the new import is enough',
+  ['-import Piscina'],
+  async (machine, diff) => {
+    const added = diff.match(/^\+(.*)/m)[1];
+    const output = await runMain(machine, {
+      'main.js': `${added}\nconsole.log(await new Piscina({ filename: 'tasks.js' }).run(20));`,
+      'tasks.js': 'export default (n) => n + 1;',
+    });
+    assert.equal(output, '21');
+  },
+);
