@@ -1,7 +1,12 @@
 #include "broker/hiredis.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "os/os.h"
 #include "util/error.h"
 
 enum { REPLY_ERROR = 6 };
@@ -27,14 +32,26 @@ typedef struct {
   reply **element;
 } long_reply;
 
-static void *open_library(void) {
+/* `folder` ends with a slash, or is empty for the loader's own search. */
+static void *open_from(const char *folder) {
   static const char *const names[] = {"libhiredis.so.1", "libhiredis.so.1.3.0",
                                       "libhiredis.so.1.1.0", "libhiredis.so.1.0.0",
                                       "libhiredis.so.0.14"};
   void *library = NULL;
+  char path[PATH_MAX];
   for (size_t i = 0; !library && i < sizeof names / sizeof names[0]; i++)
-    library = dlopen(names[i], RTLD_NOW | RTLD_NODELETE);
+    if (snprintf(path, sizeof path, "%s%s", folder, names[i]) < PATH_MAX)
+      library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
   return library;
+}
+
+/* The npm tarball has a copy beside the addon. */
+static void *open_library(void) {
+  char *own = os_own_code_path();
+  if (own) strrchr(own, '/')[1] = '\0';
+  void *library = own ? open_from(own) : NULL;
+  free(own);
+  return library ? library : open_from("");
 }
 
 int hiredis_load(hiredis *self, ol_error *error) {
