@@ -8,8 +8,8 @@ MAKEFLAGS += --no-print-directory
 suffix := $(if $(ONLY),-$(ONLY))
 
 .NOTPARALLEL:
-.PHONY: all configure run test lint format bench install clean
-.PHONY: need-build need-test need-lint need-bench
+.PHONY: all configure run test lint format bench install uninstall deb clean
+.PHONY: need-build need-test need-lint need-bench need-deb
 
 all: configure
 	cmake --build build
@@ -43,11 +43,19 @@ install: need-build
 	@cmake -S . -B build --log-level=WARNING -DCMAKE_INSTALL_PREFIX='$(abspath $(PREFIX))' $(CMAKE_FLAGS)
 	cmake --build build
 	cmake --install build
+	@cp build/install_manifest.txt build/installed.txt
+	@[ -n '$(DESTDIR)' ] || [ ! -w /etc/ld.so.cache ] || PATH=$$PATH:/sbin ldconfig
+
+uninstall:
+	sed 's|^|$(DESTDIR)|' build/installed.txt | xargs -d '\n' rm -f
+
+deb: need-deb
+	packaging/deb/build.sh
 
 clean:
-	rm -rf build
+	rm -rf build prebuilds
 
-need-build need-test need-lint need-bench: need-%:
+need-build need-test need-lint need-bench need-deb: need-%:
 	@scripts/install-packages.sh $*
 
 node_modules/.package-lock.json: package-lock.json

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: install-packages.sh build|test|lint|bench
+# Usage: install-packages.sh build|test|lint|bench|deb [--list]
 # Installs the Debian packages that a goal needs and the machine lacks. Every goal needs
 # packages/AREA.txt; all but `build` also need packages/AREA.GOAL.txt.
 set -eu
@@ -34,6 +34,11 @@ as_root() {
   echo "+ $*"
   "$@"
 }
+
+if [ "${2:-}" = --list ]; then
+  wanted
+  exit 0
+fi
 
 if ! has apt-get || ! has dpkg-query; then
   echo "If something is missing, install your system's counterparts of these Debian packages:"

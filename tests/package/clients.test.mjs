@@ -9,6 +9,7 @@ import {
   nodeOfVersion,
   noOtherNodes,
   npm,
+  pack,
   run,
   temporaryFolder,
 } from './support.mjs';
@@ -23,8 +24,7 @@ const tool = (line) => run(project, `node_modules/.bin/${line}`.split(' '));
 const assertRuns = async (...command) => assert.equal(await run(project, command), EXPECTED);
 
 before(async () => {
-  const checkout = copyFromCheckout('.', join(home, 'checkout'));
-  tarball = join(checkout, JSON.parse(await npm(checkout, ['pack', '--json']))[0].filename);
+  tarball = await pack(home);
   copyFromCheckout('tests/package/project', project);
   await npm(project, ['install', '--ignore-scripts', tarball]);
 });

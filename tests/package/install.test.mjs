@@ -5,10 +5,17 @@ import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { buildDir, rootDir } from '../support/paths.mjs';
-import { copyFromCheckout, npm, run, temporaryFolder } from './support.mjs';
+import {
+  copyFromCheckout,
+  installInto,
+  npm,
+  pack,
+  run,
+  temporaryFolder,
+  writeModules,
+} from './support.mjs';
 
 const home = temporaryFolder();
-const checkout = join(home, 'checkout');
 const prebuilds = `node_modules/offloop/prebuilds/linux-${process.arch}`;
 const noCompiler = { CC: 'no-such-compiler' };
 let tarball;
@@ -25,39 +32,17 @@ for (const mode of ['thread', 'process']) {
   console.log(mode, await script.tasks.double(21), String(await native.tasks.echo('C')));
   await Promise.all([script.close(), native.close()]);
 }`;
-const C_TASKS = `
-#include <offloop/module.h>
-static int echo(ol_call *call) { return ol_reply(call, ol_input(call).data, ol_input(call).size); }
-OL_MODULE({.name = "echo", .run = echo});`;
 
-async function install(name, args, env) {
-  const project = join(home, name);
-  fs.mkdirSync(project);
-  fs.writeFileSync(join(project, 'package.json'), '{}');
-  await npm(project, ['install', ...args], env);
-  return project;
-}
+const install = (name, args, env) => installInto(join(home, name), args, env);
 
 async function assertWorks(project) {
   fs.writeFileSync(join(project, 'main.mjs'), PROGRAM);
-  fs.writeFileSync(join(project, 'tasks.mjs'), 'export const double = (n) => 2 * n;');
-  fs.writeFileSync(join(project, 'tasks.c'), C_TASKS);
-  await run(
-    project,
-    'cc -shared -fPIC -Inode_modules/offloop/include tasks.c -o tasks.so'.split(' '),
-  );
+  await writeModules(project, 'node_modules/offloop/include');
   assert.equal(await run(project, [process.execPath, 'main.mjs']), 'thread 42 C\nprocess 42 C');
 }
 
 before(async () => {
-  copyFromCheckout('.', checkout);
-  const git = ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.test'];
-  await run(checkout, [...git, 'init']);
-  await run(checkout, [...git, 'add', '.']);
-  await run(checkout, [...git, 'commit', '--no-gpg-sign', '-m', 'Test']);
-  const [{ filename }] = JSON.parse(await npm(checkout, ['pack', '--json']));
-  tarball = join(checkout, filename);
-  fs.rmSync(join(checkout, 'prebuilds'), { recursive: true });
+  tarball = await pack(home);
 });
 
 test('the packed package installs without a compiler, or without running scripts', async () => {
@@ -100,6 +85,17 @@ test('a prebuilt addon that does not load is built again, or the install says wh
   await assertWorks(project);
 });
 
-test('a git URL installs from source', async () => {
-  await assertWorks(await install('from-git', [`git+${pathToFileURL(checkout)}`]));
+test('a git URL gives the library, and a command that says what it could not be built without', async () => {
+  const checkout = copyFromCheckout('.', join(home, 'checkout'));
+  const git = ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.test'];
+  await run(checkout, [...git, 'init']);
+  await run(checkout, [...git, 'add', '.']);
+  await run(checkout, [...git, 'commit', '--no-gpg-sign', '-m', 'Test']);
+  const noLibraries = { PKG_CONFIG_LIBDIR: home, PKG_CONFIG_PATH: '' };
+  const project = await install('from-git', [`git+${pathToFileURL(checkout)}`], noLibraries);
+  await assertWorks(project);
+  await assert.rejects(
+    run(project, ['npx', '--no', 'offloop', 'serve', 'tasks.mjs']),
+    /not the command[^]* cmake .* libuv1-dev /,
+  );
 });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile, spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -32,6 +32,37 @@ export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'offloop package '));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   return folder;
+}
+
+/** Runs a command that builds in the checkout, which only one test file may do at a time. */
+export function runInCheckout(command) {
+  return run(rootDir, ['flock', join(buildDir, 'packaging.lock'), ...command]);
+}
+
+/** Puts the npm tarball into `folder`, and returns its path. */
+export async function pack(folder) {
+  const output = await runInCheckout(['npm', 'pack', '--json', '--pack-destination', folder]);
+  return join(folder, JSON.parse(output)[0].filename);
+}
+
+/** Makes the project `folder`, and runs `npm install` there. */
+export async function installInto(folder, args, env) {
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'package.json'), '{}');
+  await npm(folder, ['install', ...args], env);
+  return folder;
+}
+
+const C_TASKS = `
+#include <offloop/module.h>
+static int echo(ol_call *call) { return ol_reply(call, ol_input(call).data, ol_input(call).size); }
+OL_MODULE({.name = "echo", .run = echo});`;
+
+/** Writes tasks.mjs, with the task `double`, and compiles tasks.so, with `echo`. */
+export async function writeModules(folder, includeFolder) {
+  writeFileSync(join(folder, 'tasks.mjs'), 'export const double = (n) => 2 * n;');
+  writeFileSync(join(folder, 'tasks.c'), C_TASKS);
+  await run(folder, ['cc', '-shared', '-fPIC', '-I', includeFolder, 'tasks.c', '-o', 'tasks.so']);
 }
 
 /** Copies a folder of the checkout, without what git ignores. */
