@@ -16,6 +16,7 @@ struct native {
   void *state;
   ol_task *tasks; /* the module's, widened to today's struct */
   size_t task_count;
+  const ol_task **by_name; /* sorted */
   const ol_task **by_number;
   size_t numbers;
 };
@@ -27,10 +28,15 @@ static task_declaration declaration_of(const ol_task *task) {
                             .concurrency = task->concurrency};
 }
 
+static int compare_names(const void *a, const void *b) {
+  return strcmp((*(const ol_task *const *)a)->name, (*(const ol_task *const *)b)->name);
+}
+
 static const ol_task *task_named(const native *self, const char *name) {
-  for (size_t i = 0; i < self->task_count; i++)
-    if (strcmp(self->tasks[i].name, name) == 0) return &self->tasks[i];
-  return NULL;
+  const ol_task *wanted = &(ol_task){.name = name};
+  const ol_task **found =
+      bsearch(&wanted, self->by_name, self->task_count, sizeof(ol_task *), compare_names);
+  return found ? *found : NULL;
 }
 
 static const ol_task *task_numbered(native *self, uint32_t number) {
@@ -119,18 +125,22 @@ static int find_module(native *self, const native_source *source, const ol_modul
 
 static int read_tasks(native *self, const ol_module *module, ol_error *error) {
   self->tasks = calloc(module->task_count + 1, sizeof(ol_task));
-  if (!self->tasks) return error_set(error, OL_ENOMEM, "out of memory");
+  self->by_name = calloc(module->task_count + 1, sizeof(ol_task *));
+  if (!self->tasks || !self->by_name) return error_set(error, OL_ENOMEM, "out of memory");
   size_t known = module->task_size < sizeof(ol_task) ? module->task_size : sizeof(ol_task);
   for (size_t i = 0; i < module->task_count; self->task_count = ++i) {
     ol_task *task = &self->tasks[i];
     memcpy(task, (const char *)module->tasks + i * module->task_size, known);
     if (!task->name || !*task->name)
       return error_set(error, OL_EMODULE, "its task number %zu has no name", i + 1);
-    if (task_named(self, task->name))
-      return error_set(error, OL_EMODULE, "it has two tasks named \"%s\"", task->name);
     if (!task->run == !task->step)
       return error_set(error, OL_EMODULE, "its task \"%s\" needs either .run or .step", task->name);
+    self->by_name[i] = task;
   }
+  qsort(self->by_name, self->task_count, sizeof(ol_task *), compare_names);
+  for (size_t i = 1; i < self->task_count; i++)
+    if (compare_names(&self->by_name[i - 1], &self->by_name[i]) == 0)
+      return error_set(error, OL_EMODULE, "it has two tasks named \"%s\"", self->by_name[i]->name);
   return 0;
 }
 
@@ -194,6 +204,7 @@ void native_close(native *self) {
   if (self->library) dlclose(self->library);
   worker_detach(self->worker);
   free(self->by_number);
+  free(self->by_name);
   free(self->tasks);
   free(self);
 }
