@@ -1,2 +1,2 @@
-offloop_bench_program(empty_calls empty_calls.c)
+offloop_bench_program(calls calls.c)
 offloop_bench_program(slices slices.c)

@@ -21,7 +21,11 @@ static inline void require_success(const ol_result *result, void *context) {
 
 /* A pool on the default loop that has loaded its table. */
 static inline ol_pool *open_pool(const ol_module *table, const char *mode, long workers) {
-  ol_pool_options options = {.table = table, .workers = workers, .min_workers = workers};
+  ol_pool_options options = {.table = table,
+                             .workers = workers,
+                             .min_workers = workers,
+                             .max_queue = OL_UNLIMITED,
+                             .cache_size = 512 << 10};
   if (strcmp(mode, "process") == 0) options.mode = OL_PROCESS;
   if (strcmp(mode, "loop") == 0) options.mode = OL_LOOP;
   ol_pool *pool;

@@ -1,0 +1,68 @@
+// C tasks in each mode, against libuv's own pool with the same number of threads.
+// LOADS is a pattern that chooses a part.
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { besideHogs } from '../support/hogs.mjs';
+import { buildDir, compare, median, printTable, quick } from '../support/index.mjs';
+
+const program = join(buildDir, 'bench/library/calls');
+const [rounds, usualTime] = quick ? [1, 100] : [3, 200];
+const ONE_CORE = ['taskset', '-c', '0'];
+
+/** Unless it says otherwise, a load keeps 256 empty calls in flight on two workers. */
+const loads = {
+  'empty calls, one at a time': { inFlight: 1 },
+  'empty calls': {},
+  'one worker, one call at a time': { workers: 1, inFlight: 1 },
+  'one worker': { workers: 1 },
+  '1,000 task names': { load: 'names', under: ['env', 'MANY_NAMES=1'] },
+  'bytes of mixed sizes': { load: 'sizes', inFlight: 32 },
+  'a timeout on every call': { load: 'timeouts' },
+  'every second call cancelled': { load: 'cancels' },
+  'a cache under churn, 0.01 ms tasks': { load: 'churn' },
+  '10,000 equal calls of 0.05 ms': { load: 'equal', inFlight: 10_000, time: 0 },
+  '100,000 calls queued at once': { inFlight: 100_000, time: 0 },
+  '1,000,000 calls queued at once': { inFlight: 1_000_000, time: 0 },
+  '16 workers on 2 cores': { workers: 16 },
+  'one core': { under: ONE_CORE },
+  'one core, one call at a time': { under: ONE_CORE, inFlight: 1 },
+  'a loaded machine': { hogs: 2 },
+  'a loaded machine, one call at a time': { hogs: 2, inFlight: 1 },
+  'a new pool and its first call': { load: 'cold', inFlight: 1, time: 0 },
+};
+
+function sample(pool, { load = 'empty', workers = 2, inFlight = 256, time = usualTime, under }) {
+  const [command, ...args] = [...(under ?? []), program, pool, load, workers, inFlight, time];
+  return JSON.parse(execFileSync(command, args));
+}
+
+function measure(load) {
+  const samples = { uv: [], thread: [], process: [], loop: [] };
+  for (let round = 0; round < rounds; round++) {
+    for (const [pool, taken] of Object.entries(samples)) taken.push(sample(pool, load));
+  }
+  return (pool, figure = 'perSecond') => median(samples[pool].map((each) => each[figure]));
+}
+
+const rows = Object.entries(loads)
+  .filter(([name]) => new RegExp(process.env.LOADS ?? '').test(name))
+  .map(([name, load]) => {
+    const typical = besideHogs(load.hogs ?? 0, () => measure(load));
+    const both = (figure, unit) =>
+      ['thread', 'uv'].map((pool) => +(typical(pool, figure) / unit).toPrecision(3)).join(' / ');
+    return [
+      name,
+      typical('thread'),
+      typical('uv'),
+      compare('C, threads', name, typical('thread'), typical('uv')),
+      both('cpuUs', 1),
+      both('peakKiB', 1024),
+      typical('process'),
+      typical('loop'),
+    ];
+  });
+printTable(
+  `C calls per second (median of ${rounds})`,
+  ['load', 'threads', 'libuv', 'ratio', 'CPU µs a call', 'peak MiB', 'processes', "mode 'loop'"],
+  rows,
+);
