@@ -88,7 +88,7 @@ static int choose_launcher(owner *self, napi_value settings, ol_mode mode, launc
   }
   char **argv = js_to_texts(env, js_get(env, settings, "argv"));
   char **envp = js_to_texts(env, js_get(env, settings, "envp"));
-  int status = argv ? launcher_for_command(result, argv, envp) : OL_ENOMEM;
+  int status = argv ? launcher_for_command(result, argv, envp, NULL) : OL_ENOMEM;
   js_free_texts(argv);
   js_free_texts(envp);
   return status;

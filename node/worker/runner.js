@@ -19,7 +19,7 @@ const { requestValues } = require('./request-values');
  * @property {string | null} filename an absolute path
  * @property {string} [name] of the task that calls use unless they name another
  * @property {boolean} [plain] the owner is written in C, and takes a load error as text
- * @property {string[]} [snapshots] the command's two files for snapshot.js
+ * @property {number[]} [snapshots] descriptors of the command's two files for snapshot.js
  * @property {number} [exitTimeout]
  *
  * @typedef {object} Host

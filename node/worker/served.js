@@ -12,7 +12,7 @@ const isCallable = ({ handler }) => !/^class\b/.test(Function.prototype.toString
 /**
  * Loads the code that the first worker of this generation loaded, and returns its tasks.
  * @param {import('./modules').Modules} modules
- * @param {{filename: string | null, snapshots?: string[]}} setup
+ * @param {{filename: string | null, snapshots?: number[]}} setup
  * @param {number} generation
  */
 async function loadServed(modules, { filename, snapshots = [] }, generation) {

@@ -3,7 +3,7 @@
 // the code in use, and the other for a reload.
 'use strict';
 
-const { readFileSync, writeFileSync } = require('node:fs');
+const { fstatSync, ftruncateSync, readFileSync, readSync, writeSync } = require('node:fs');
 const Module = require('node:module');
 const { dirname } = require('node:path');
 const { fileURLToPath, pathToFileURL } = require('node:url');
@@ -30,19 +30,21 @@ function textOf(path) {
 }
 
 /**
- * @param {string} file
+ * All workers share the descriptor, so reads and writes here name their position.
+ * @param {number} file
  * @returns {Snapshot | undefined} nothing while it is empty or half written
  */
 function parse(file) {
   try {
-    return JSON.parse(readFileSync(file, 'utf8'));
+    const bytes = Buffer.alloc(fstatSync(file).size);
+    return JSON.parse(bytes.toString('utf8', 0, readSync(file, bytes, 0, bytes.length, 0)));
   } catch {
     return undefined;
   }
 }
 
 /**
- * @param {string[]} files
+ * @param {number[]} files
  * @param {number} generation
  */
 function readSnapshot(files, generation) {
@@ -64,7 +66,7 @@ function loadedFiles() {
 }
 
 /**
- * @param {string[]} files
+ * @param {number[]} files
  * @param {number} generation
  * @param {string} entry
  */
@@ -76,7 +78,9 @@ function takeSnapshot(files, generation, entry) {
   const held = files.map((file) => parse(file)?.generation ?? 0);
   if (Math.max(...held) >= generation) return;
   const oldest = files[held.indexOf(Math.min(...held))];
-  writeFileSync(oldest, JSON.stringify({ generation, entry, sources }));
+  const bytes = Buffer.from(JSON.stringify({ generation, entry, sources }));
+  ftruncateSync(oldest);
+  for (let at = 0; at < bytes.length;) at += writeSync(oldest, bytes, at, bytes.length - at, at);
 }
 
 /**

@@ -28,6 +28,11 @@ typedef struct {
   uint64_t run_ns; /* little-endian; 0 if it never ran */
 } body_header;
 
+/* Converts either way. */
+static inline uint64_t little_endian(uint64_t number) {
+  return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? number : __builtin_bswap64(number);
+}
+
 /* A machine pauses a call whose unread partial results cost this much. */
 enum { CREDIT_WINDOW = 256 << 10 };
 

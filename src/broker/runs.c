@@ -1,5 +1,4 @@
 /* A caller's runs on their way to the broker, and their outcomes on the way back. */
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -258,7 +257,7 @@ void runs_on_message(caller *self, const session_event *message) {
     lose(self, run, &result);
   } else {
     char source = message->field.text[WAITER_SIZE];
-    if (source != 'c') set_times(&result, run, message->posted, le64toh(header.run_ns));
+    if (source != 'c') set_times(&result, run, message->posted, little_endian(header.run_ns));
     if (source) run_was_shared(self->pool, run, source == 'c' ? OL_CACHED : OL_COALESCED);
     release(self, run);
     run_finished(self->pool, run, &result);

@@ -157,7 +157,9 @@ void uplink_free(uplink *self) {
   uv_freeaddrinfo(self->addresses);
   tls_unload(self->connector.tls);
   hiredis_unload(&self->connector.hiredis);
-  explicit_bzero(self->url.password, sizeof self->url.password);
+  /* Through volatile, so that no compiler drops it. */
+  for (size_t i = 0; i < sizeof self->url.password; i++)
+    ((volatile char *)self->url.password)[i] = 0;
 }
 
 static bool starts_with(const char *text, const char *word) {

@@ -31,6 +31,7 @@ typedef struct {
 struct host_launcher {
   launcher base;
   char **argv;
+  int files[TICKET_FILES];
   launch process;
   worker_ticket ticket;
   host_socket *socket; /* NULL while there is no host */
@@ -81,10 +82,14 @@ static void on_readable(watch *watch) {
 /* The host cannot be handed a descriptor later, so it gets every seat's doorbell now. */
 static int spawn_host(host_launcher *self, const launch *first, int socket, ol_error *error) {
   channel *channel = first->ticket->channel;
-  size_t count = 1 + channel->settings.seats, ready = 0;
+  size_t ready = TICKET_FILES + 1, count = ready + channel->settings.seats;
   int *fds = malloc(count * sizeof(int));
-  for (; fds && ready < count; ready++)
-    if ((fds[ready] = ready ? channel_doorbell(channel, (unsigned)ready - 1) : socket) < 0) break;
+  if (fds) {
+    memcpy(fds, self->files, sizeof self->files);
+    fds[TICKET_FILES] = socket;
+  }
+  for (unsigned seat = 0; fds && ready < count; ready++)
+    if ((fds[ready] = channel_doorbell(channel, seat++)) < 0) break;
   self->ticket = (worker_ticket){channel, 0};
   self->process = (launch){.loop = first->loop, .ticket = &self->ticket, .on_exit = on_host_exit};
   process_command command = {.argv = self->argv, .extra_fds = fds, .extra_count = count};
@@ -150,7 +155,7 @@ static void close_launcher(launcher *base) {
   free(self);
 }
 
-int launcher_for_host(launcher **result, char *const argv[]) {
+int launcher_for_host(launcher **result, char *const argv[], const int *files) {
   host_launcher *self = calloc(1, sizeof *self);
   if (self) self->argv = copy_strings(argv);
   if (!self || !self->argv) {
@@ -158,6 +163,7 @@ int launcher_for_host(launcher **result, char *const argv[]) {
     return OL_ENOMEM;
   }
   self->base = (launcher){.start = start, .kill = kill_guest, .close = close_launcher};
+  memcpy(self->files, files, sizeof self->files);
   list_init(&self->guests);
   *result = &self->base;
   return 0;

@@ -48,12 +48,15 @@ int launcher_for_native_module(launcher **result, const ol_pool_options *options
 
 /* Starts each worker as a process of its own group, with the owner's standard output and error.
  * The program calls worker_ticket_from_environment. `argv[0]` is looked up in PATH; `envp` may be
- * NULL for the owner's environment. Both are copied. */
-int launcher_for_command(launcher **result, char *const argv[], char *const envp[]);
+ * NULL for the owner's environment. Both are copied. `files` is NULL, or TICKET_FILES descriptors
+ * that outlive the launcher, which the program finds from TICKET_EXTRA_FD on. */
+int launcher_for_command(launcher **result, char *const argv[], char *const envp[],
+                         const int *files);
 
 /* Starts one such process, the host, which runs every worker as a thread of its own. The host reads
  * lines from the socket at worker_host_socket: "start ID SEAT" and "kill ID SEAT". It writes "ID
- * HOW" when a worker has ended. A host that dies takes its workers along, and is replaced. */
-int launcher_for_host(launcher **result, char *const argv[]);
+ * HOW" when a worker has ended. A host that dies takes its workers along, and is replaced. It needs
+ * `files`. */
+int launcher_for_host(launcher **result, char *const argv[], const int *files);
 
 #endif

@@ -116,6 +116,8 @@ bool process_kill(launcher *self, launch *launch) {
 typedef struct {
   launcher base;
   char **argv, **envp;
+  int files[TICKET_FILES];
+  size_t file_count;
 } command_launcher;
 
 char **copy_strings(char *const *strings) {
@@ -131,7 +133,11 @@ char **copy_strings(char *const *strings) {
 
 static int command_start(launcher *base, launch *launch, ol_error *error) {
   command_launcher *self = (command_launcher *)base;
-  return process_start(launch, &(process_command){.argv = self->argv, .envp = self->envp}, error);
+  process_command command = {.argv = self->argv,
+                             .envp = self->envp,
+                             .extra_fds = self->files,
+                             .extra_count = self->file_count};
+  return process_start(launch, &command, error);
 }
 
 static void command_close(launcher *base) {
@@ -141,13 +147,16 @@ static void command_close(launcher *base) {
   free(self);
 }
 
-int launcher_for_command(launcher **result, char *const argv[], char *const envp[]) {
+int launcher_for_command(launcher **result, char *const argv[], char *const envp[],
+                         const int *files) {
   command_launcher *self = malloc(sizeof *self);
   if (!self) return OL_ENOMEM;
   *self = (command_launcher){
       .base = {.start = command_start, .kill = process_kill, .close = command_close},
       .argv = copy_strings(argv),
-      .envp = envp ? copy_strings(envp) : NULL};
+      .envp = envp ? copy_strings(envp) : NULL,
+      .file_count = files ? TICKET_FILES : 0};
+  if (files) memcpy(self->files, files, sizeof self->files);
   if (!self->argv || (envp && !self->envp)) {
     command_close(&self->base);
     return OL_ENOMEM;

@@ -33,8 +33,8 @@ int worker_host_socket(const worker_ticket *host) {
     fcntl(doorbell, F_SETFD, FD_CLOEXEC);
     if (seat != host->seat) channel->doorbells[seat] = doorbell;
   }
-  fcntl(TICKET_EXTRA_FD, F_SETFD, FD_CLOEXEC);
-  return TICKET_EXTRA_FD;
+  fcntl(TICKET_HOST_SOCKET_FD, F_SETFD, FD_CLOEXEC);
+  return TICKET_HOST_SOCKET_FD;
 }
 
 worker_ticket *worker_ticket_for_seat(const worker_ticket *host, unsigned seat) {

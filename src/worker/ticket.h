@@ -14,12 +14,14 @@ struct worker_ticket {
 /* Holds the seat's number. */
 #define TICKET_VARIABLE "OFFLOOP_WORKER_SEAT"
 
+enum { TICKET_FILES = 2 };
 enum {
   TICKET_MEMORY_FD = OS_FIRST_PASSED_FD,
   TICKET_OWNER_DOORBELL_FD,
   TICKET_DOORBELL_FD,
   TICKET_LIFELINE_FD,
-  TICKET_EXTRA_FD, /* the launcher's own: a module's copy, or a host's socket */
+  TICKET_EXTRA_FD, /* the launcher's own: a module's copy, or the door's files */
+  TICKET_HOST_SOCKET_FD = TICKET_EXTRA_FD + TICKET_FILES,
   TICKET_FIRST_HOSTED_DOORBELL_FD
 };
 

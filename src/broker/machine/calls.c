@@ -3,7 +3,6 @@
  * A call counts as started once it is taken. So a machine takes one for each free worker and, only
  * while calls are so short that the round trip would dominate, as many more as it can run within
  * LOOKAHEAD. If those then wait after all, they go back. */
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,13 +94,14 @@ static void add_body(machine *self, const ol_result *result, bool is_partial) {
                         .status = (int8_t)result->status,
                         .format = (uint8_t)(has_only_message ? OL_FORMAT_TEXT : result->format),
                         .type_size = (uint8_t)type_size,
-                        .run_ns = htole64(result->run_ns)};
+                        .run_ns = little_endian(result->run_ns)};
   char *body =
       session_reserve(self->session, sizeof header + output.size + (type_size ? type_size + 1 : 0));
   if (!body) return;
-  body = mempcpy(body, &header, sizeof header);
-  if (output.size) body = mempcpy(body, output.data, output.size);
+  memcpy(body, &header, sizeof header);
+  if (output.size) memcpy(body + sizeof header, output.data, output.size);
   if (!type_size) return;
+  body += sizeof header + output.size;
   *body = '\0';
   memcpy(body + 1, result->content_type, type_size);
 }

@@ -12,6 +12,7 @@
 #include "serve/text/buffer.h"
 #include "serve/text/escape.h"
 #include "util/error.h"
+#include "worker/ticket.h"
 
 /* Writes "FOLDER/NAME" to `path`, and tells whether it can be used in that `way`. */
 static bool has_file(char path[PATH_MAX], const char *folder, const char *name, int way) {
@@ -62,13 +63,16 @@ static int describe_module(buffer *setup, const ol_pool_options *options) {
   snprintf(path, sizeof path, "%s%s%s", folder, *folder ? "/" : "", module);
   buffer_add_text(setup, "{\"plain\":true,\"filename\":");
   add_json_string(setup, path);
-  /* They last as long as the command, which has one pool. */
-  int snapshots[] = {os_nameless_file("offloop-scratch"), os_nameless_file("offloop-scratch")};
-  if (snapshots[0] < 0 || snapshots[1] < 0)
-    return error_from_errno(options->error, "make room for a copy of the code");
-  buffer_print(setup, ",\"snapshots\":[\"/proc/%d/fd/%d\",\"/proc/%d/fd/%d\"]}", (int)getpid(),
-               snapshots[0], (int)getpid(), snapshots[1]);
+  buffer_print(setup, ",\"snapshots\":[%d,%d]}", TICKET_EXTRA_FD, TICKET_EXTRA_FD + 1);
   return setup->failed ? error_set(options->error, OL_ENOMEM, "out of memory") : 0;
+}
+
+/* They last as long as the command, which has one pool. */
+static int open_snapshots(int files[TICKET_FILES], ol_error *error) {
+  for (int i = 0; i < TICKET_FILES; i++)
+    if ((files[i] = os_nameless_file("offloop-snapshot")) < 0)
+      return error_from_errno(error, "make room for a copy of the code");
+  return 0;
 }
 
 int script_pool_create(ol_pool **pool, struct uv_loop_s *loop, const ol_pool_options *options,
@@ -77,13 +81,14 @@ int script_pool_create(ol_pool **pool, struct uv_loop_s *loop, const ol_pool_opt
   char node[PATH_MAX], entry[PATH_MAX], *argv[] = {node, entry, NULL};
   buffer setup = {0};
   door_parts parts = {.calls_per_worker = calls_per_worker};
-  int status = find_node(node, options);
+  int snapshots[TICKET_FILES], status = find_node(node, options);
   if (status == 0) status = find_entry(entry, hosted ? "host.js" : "main.js", options);
   if (status == 0) status = describe_module(&setup, options);
+  if (status == 0) status = open_snapshots(snapshots, options->error);
   if (status == 0) {
     /* Loop mode has one worker, so there the one Node process runs the tasks on its own loop. */
-    status = hosted ? launcher_for_host(&parts.launcher, argv)
-                    : launcher_for_command(&parts.launcher, argv, NULL);
+    status = hosted ? launcher_for_host(&parts.launcher, argv, snapshots)
+                    : launcher_for_command(&parts.launcher, argv, NULL, snapshots);
     if (status) error_set(options->error, status, "out of memory");
   }
   if (status == 0) {
