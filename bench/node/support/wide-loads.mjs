@@ -1,5 +1,6 @@
 // The ways of calling that wide.bench.mjs times. Each `prepare` returns one step, or nothing if the
 // pool lacks the feature. Where a peer has no such option, it gets what its users would write.
+import assert from 'node:assert/strict';
 import { work } from './measure.mjs';
 
 export const record = (id) => ({ id, name: `user ${id}`, active: id % 2 === 0, score: id * 1.5 });
@@ -81,6 +82,39 @@ const waiters = (calls, steps, peersCall) => ({
 
 const eachComputed = (pool) => (input) => pool.run('compute', input);
 
+const LONG = 20_000;
+
+async function drain(iterable) {
+  let count = 0;
+  for await (const item of iterable) if (item !== undefined) count++;
+  assert.equal(count, LONG);
+}
+
+async function mapByHand(pool, inputs) {
+  const results = [];
+  let next = 0;
+  const lane = async () => {
+    while (next < inputs.length) results[next] = await pool.run('echo', inputs[next++]);
+  };
+  await Promise.all(range(256, lane));
+}
+
+async function streamByHand(pool) {
+  const { port1, port2: port } = new MessageChannel();
+  const last = new Promise((resolve) =>
+    port1.on('message', (number) => number + 1 === LONG && resolve()),
+  );
+  await Promise.all([last, pool.run('countTo', { length: LONG, port }, [port])]);
+  port1.close();
+}
+
+function abortedAtOnce(pool, input) {
+  const controller = new AbortController();
+  const call = pool.runWith(input, { name: 'echo', signal: controller.signal });
+  if (input % 2) controller.abort();
+  return call.then(null, ignore);
+}
+
 const smallObjects = (pool) => (lane) => pool.run('echo', record(lane));
 
 /**
@@ -121,6 +155,11 @@ export const loads = {
       pool.runWith &&
       ((lane) => pool.runWith(lane, { name: 'echo', signal: new AbortController().signal })),
   },
+  'every second call aborted': {
+    // Piscina and tinypool replace a worker for such a call.
+    peers: /poolifier/,
+    prepare: (pool) => inTurn(range(256, Number), (input) => abortedAtOnce(pool, input)),
+  },
   'a timeout on every call': {
     prepare: (pool, isOurs) =>
       isOurs
@@ -136,6 +175,22 @@ export const loads = {
       const call = isOurs ? (key) => pool.runWith(record(key), options) : cachedByHand(pool, 2000);
       return () => call(Math.floor(20_000 * random() ** 4));
     },
+  },
+  'map over 20,000 small objects': {
+    calls: LONG,
+    steps: 3,
+    prepare(pool, isOurs) {
+      const inputs = range(LONG, record);
+      return () =>
+        isOurs ? drain(pool.pool.map(inputs, { name: 'echo' })) : mapByHand(pool, inputs);
+    },
+  },
+  'a stream of 20,000 numbers': {
+    calls: LONG,
+    steps: 3,
+    peers: /^(piscina|tinypool)$/,
+    prepare: (pool, isOurs) => () =>
+      isOurs ? drain(pool.pool.stream(LONG, { name: 'count' })) : streamByHand(pool),
   },
   '10,000 equal calls of 0.05 ms': waiters(10_000, 1, eachComputed),
   '10,000 waiters, peers with a Map': waiters(10_000, 10, coalescedByHand),

@@ -1,5 +1,5 @@
 import Tinypool from 'tinypool';
 import work from './work.cjs';
 
-export const { echo, echoLater, fail, compute } = work;
+export const { echo, echoLater, fail, countTo, compute } = work;
 export const echoMoved = (value) => Tinypool.move(value);

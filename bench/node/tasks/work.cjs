@@ -31,6 +31,12 @@ module.exports = {
   fail(value) {
     throw new RangeError(`${value} is out of range`);
   },
+  *count(length) {
+    for (let number = 0; number < length; number++) yield number;
+  },
+  countTo({ length, port }) {
+    for (let number = 0; number < length; number++) port.postMessage(number);
+  },
   compute,
   sliced,
   unsliced,
