@@ -66,7 +66,16 @@ static int parse_path(options *self, const arg_command *command, const char *pat
   return ARGS_RUN;
 }
 
+/* Such as localhost:8000/docs. A name without a port is more likely a mistyped folder. */
+static bool is_host_and_port(const char *typed) {
+  const char *end = strchrnul(typed, '/'), *port = end;
+  while (port > typed && is_digit(port[-1])) port--;
+  return port < end && port > typed + 1 && port[-1] == ':' && access(typed, F_OK) != 0;
+}
+
 static int parse_start(options *self, const arg_command *command, const char *typed, start *out) {
+  char *completed = is_host_and_port(typed) ? format_string("http://%s", typed) : NULL;
+  if (completed) typed = completed;
   url parsed = {0};
   url_kind kind = url_resolve(NULL, span_of(typed), &parsed);
   int status = ARGS_RUN;
@@ -85,6 +94,7 @@ static int parse_start(options *self, const arg_command *command, const char *ty
     status = parse_path(self, command, typed, out);
   }
   url_free(&parsed);
+  free(completed);
   return status;
 }
 

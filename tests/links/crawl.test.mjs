@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { answer, check, gate, linksTo, redirect, serve } from './support.mjs';
+import { answer, check, gate, linksTo, makeFolder, redirect, serve } from './support.mjs';
 
 const numbered = (count, prefix = '/') => Array.from({ length: count }, (_, i) => prefix + i);
 
@@ -45,6 +45,30 @@ test('links resolve against the address where a redirect ended', async (t) => {
     '/new/next': '',
   });
   assert.deepEqual((await check([site.url])).urls, [`${site.url}/old#y`]);
+});
+
+test("a redirect's own fragment must name an anchor", async (t) => {
+  const other = await serve(t, { '/page': '<p id=setup>', '/on': redirect('/page') });
+  const site = await serve(t, {
+    '/': linksTo('/good', '/bad', '/bad#setup', '/cleared#anything'),
+    '/good': redirect(`${other.url}/page#setup`),
+    '/bad': redirect(`${other.url}/on#Setup`),
+    '/cleared': redirect(`${other.url}/page#`),
+  });
+  const { urls, broken } = await check([site.url]);
+  assert.deepEqual(urls, [`${site.url}/bad`]);
+  assert.equal(broken[0].reason, `no such anchor, after a redirect to ${other.url}/page#Setup`);
+  assert.equal(broken[0].suggestion, '#setup');
+  assert.equal((await check([site.url, '--no-fragments'])).status, 0);
+  assert.equal((await check([site.url, '--exclude', 'page#Setup'])).status, 0);
+});
+
+test('a host and port need no scheme, unless a folder has that name', async (t) => {
+  const site = await serve(t, { '/docs/': linksTo('gone') });
+  const typed = `127.0.0.1:${site.port}/docs/`;
+  assert.deepEqual((await check([typed])).urls, [`${site.url}/docs/gone`]);
+  const cwd = makeFolder(t, { [`${typed}index.html`]: linksTo('lost') });
+  assert.deepEqual((await check([typed], { cwd })).urls, [`${typed}lost`]);
 });
 
 test('requests name the addresses that URL gives', async (t) => {

@@ -52,6 +52,42 @@ TEST(links_are_found_outside_href) {
   HTML("<p style='background:url(&quot;a&quot;)'><style>\nb{c:URL( b )}</style>", "1:a 2:b ");
 }
 
+TEST(a_frames_own_document_gives_its_links_and_keeps_its_anchors) {
+  HTML("\n<iframe id=i srcdoc='<p id=x>\n<a href=&quot;a?b&amp;amp;c&quot;>'></iframe>",
+       "3:a?b&c #i ");
+  HTML("<iframe srcdoc=\"<iframe srcdoc='<img src=a>'>\"></iframe><p srcdoc='<a href=x>'>", "1:a ");
+  HTML("<iframe srcdoc='<base href=b/><a href=x>'></iframe><a href=a>", "1:a ");
+}
+
+TEST(frames_nest_to_a_limit) {
+  text page = {0};
+  text_add_string(&page, "<a href=a>");
+  for (int depth = 1; depth <= 9; depth++) {
+    text outer = {0};
+    text_add_string(&outer, "<iframe srcdoc='");
+    for (const char *at = page.data; *at; at++)
+      text_add_span(&outer, *at == '&'    ? span_of("&amp;")
+                            : *at == '\'' ? span_of("&#39;")
+                                          : (span){at, 1});
+    text_add_string(&outer, "'>");
+    text_free(&page);
+    page = outer;
+    document found = {0};
+    document_read(&found, text_span(&page), FORMAT_HTML, span_of(""));
+    CHECK(depth <= 8 ? found.links.size && !found.refusal : found.refusal != NULL);
+    document_free(&found);
+  }
+  text_free(&page);
+}
+
+TEST(a_shadow_tree_gives_its_links_and_keeps_its_ids) {
+  HTML("<p><template shadowrootmode=Open><a id=x href=a><base href=x><style>p{b:url(b)}</style>"
+       "<template><template shadowrootmode=open><a href=x></template><a href=x></template>"
+       "<svg><use href=#x /><use href=c#d /></svg></template><a id=i href=e>",
+       "1:a 1:b 1:c#d 1:e #i ");
+  HTML("<template shadowrootmode=x><a href=x></template><a id=i>", "#i ");
+}
+
 TEST(style_sheets_give_their_addresses_and_nothing_else) {
   check_scan(FORMAT_CSS,
              "@import 'a';@namespace url(x);/* url(x) */\nb{content:'url(x)';c:myurl(x) url(#x)"
@@ -77,6 +113,12 @@ TEST(markdown_links_stand_on_their_lines) {
   MARKDOWN("Set the <title> element [a](a).\n\n<img src=b>\n\n[^2](c)", "1:a 3:b 5:c ");
   MARKDOWN("---\n# note\nsee: https://x.test\n---\n", "");
   MARKDOWN("Write to <a@b.test> or c@d.test", "1:mailto:a@b.test 1:mailto:c@d.test ");
+}
+
+TEST(footnotes_hold_links_and_are_none) {
+  MARKDOWN("A[^1][^b][^c]\n[^1]: https://a.test\n[^b]:[b](b)\n\n    [c](c)\n\n        [x](x)\n"
+           "[^c]:\n    [d](d)\n\n> [^d]: Word\n\n```\n[^e]: [x](x)\n```\n[^d] [e](e)",
+           "2:https://a.test 3:b 5:c 9:d 16:e ");
 }
 
 TEST(headings_get_the_anchors_that_github_gives) {
@@ -112,6 +154,9 @@ TEST(any_bytes_give_lines_that_exist) {
                                       "# ",
                                       "`",
                                       "<svg>",
+                                      "<iframe srcdoc=",
+                                      "<template shadowrootmode=open>",
+                                      "[^a]:",
                                       "<![CDATA[",
                                       "\xFF",
                                       "/*",

@@ -75,11 +75,12 @@ static void ask(target *wanted, demand more);
 
 static void follow_redirect(const target *from) {
   bool file = key_is_file(key_of(from));
+  const char *fragment = from->redirect_fragment;
   ask(from->redirect, (demand){.site = from->site,
                                .depth = from->depth,
                                .redirects = from->redirects + 1,
                                .is_start = from->is_start && !file,
-                               .needs_anchors = from->needs_anchors,
+                               .needs_anchors = fragment ? *fragment != 0 : from->needs_anchors,
                                .trusted = file || from->from_private});
 }
 

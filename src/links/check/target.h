@@ -42,12 +42,12 @@ struct target {
   verdict verdict;
   format format;
   bool from_private, refused, sets_cookie;
-  bool is_folder;         /* without an index page; `redirect` is its README */
-  bool replaces_fragment; /* the redirect names a fragment of its own */
-  bool is_page;           /* its links are checked */
+  bool is_folder; /* without an index page; `redirect` is its README */
+  bool is_page;   /* its links are checked */
   char *reason;
   target *redirect;
-  const char **anchors; /* sorted; NULL unless it was parsed */
+  char *redirect_fragment; /* which replaces a link's own; or NULL */
+  const char **anchors;    /* sorted; NULL unless it was parsed */
   page_link *links;
   uint32_t anchor_count, link_count;
 };

@@ -9,7 +9,8 @@ static void take_redirect(target *from, const char *location) {
   url_kind kind = url_resolve(&base, span_of(location), &next);
   if (kind == URL_WEB && next.address.size <= LONGEST_ADDRESS) {
     from->redirect = check_target(from->check, next.address.data);
-    from->replaces_fragment = next.fragment.size > 0;
+    if (strchr(location, '#') && !from->check->options->no_fragments)
+      from->redirect_fragment = copy_span(text_span(&next.fragment));
   }
   from->format = FORMAT_OTHER;
   if (from->redirect || kind == URL_OTHER_SCHEME)

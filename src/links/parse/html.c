@@ -23,8 +23,13 @@ typedef enum {
   CONTENT,
   HTTP_EQUIV,
   CHARSET,
+  SRCDOC,
+  SHADOWROOTMODE,
   ATTRIBUTE_COUNT
 } attribute;
+
+/* Each level is read once more. */
+enum { MOST_NESTED_FRAMES = 8 };
 
 #define BIT(attribute) (1u << (attribute))
 #define NAMED(word, attribute)                                                                     \
@@ -48,6 +53,8 @@ static attribute attribute_named(span name) {
   NAMED("content", CONTENT);
   NAMED("http-equiv", HTTP_EQUIV);
   NAMED("charset", CHARSET);
+  NAMED("srcdoc", SRCDOC);
+  NAMED("shadowrootmode", SHADOWROOTMODE);
   return ATTRIBUTE_COUNT;
 }
 
@@ -100,6 +107,8 @@ typedef struct {
   bool is_xml;
   size_t foreign_depth;  /* open <svg> and <math> elements */
   size_t template_depth; /* a template's content is not part of the page */
+  size_t shadow_depth;   /* a shadow tree's links are, but its ids are its own */
+  unsigned frame_depth;  /* how many srcdoc attributes this document lies in */
 
   span name; /* of the current tag */
   unsigned present;
@@ -164,15 +173,43 @@ static bool is_connection_hint(scanner *self) {
   return strcasestr(rel, "preconnect") || strcasestr(rel, "dns-prefetch");
 }
 
-static void read_attributes(scanner *self) {
+static void scan(scanner self, span source, uint32_t first_line);
+
+/* A frame's own document has its own anchors. Unless it sets a base, its links use the page's. */
+static void read_srcdoc(scanner *self) {
+  if (self->frame_depth == MOST_NESTED_FRAMES) {
+    self->out->refusal = "srcdoc frames are nested more than 8 deep";
+    return;
+  }
+  document frame = {0};
+  scan((scanner){.out = &frame, .frame_depth = self->frame_depth + 1}, value_of(self, SRCDOC),
+       line_of(self, SRCDOC));
+  if (!frame.base.data) text_add_span(&self->out->links, text_span(&frame.links));
+  if (frame.refusal) self->out->refusal = frame.refusal;
+  document_free(&frame);
+}
+
+/* What an element says about the page itself. */
+static void read_page_attributes(scanner *self) {
   document *out = self->out;
   if (self->present & BIT(ID)) text_add_field(&out->anchors, value_of(self, ID));
   if (self->present & BIT(NAME) && span_is(self->name, "a"))
     text_add_field(&out->anchors, value_of(self, NAME));
-  if (self->present & BIT(STYLE)) scan_css(out, value_of(self, STYLE), line_of(self, STYLE));
   if (span_is(self->name, "meta")) read_meta(self);
   if (self->present & BIT(HREF) && span_is(self->name, "base") && !out->base.data)
     text_add_span(&out->base, value_of(self, HREF));
+}
+
+/* In a shadow tree, <use href="#icon"> means an element of that tree. */
+static bool stays_in_shadow(scanner *self, attribute which) {
+  return self->shadow_depth && span_is(self->name, "use") && *value_of(self, which).data == '#';
+}
+
+static void read_attributes(scanner *self) {
+  document *out = self->out;
+  if (self->present & BIT(STYLE)) scan_css(out, value_of(self, STYLE), line_of(self, STYLE));
+  if (!self->shadow_depth) read_page_attributes(self);
+  if (self->present & BIT(SRCDOC) && span_is(self->name, "iframe")) read_srcdoc(self);
 
   unsigned links = self->present & (BIT(ID) - 1) ? self->present & link_attributes(self->name) : 0;
   if (!links || is_connection_hint(self)) return;
@@ -180,19 +217,26 @@ static void read_attributes(scanner *self) {
     if (!(links & BIT(each))) continue;
     if (each >= SRCSET)
       add_srcset(out, value_of(self, each), line_of(self, each));
-    else
+    else if (!stays_in_shadow(self, each))
       document_add_link(out, value_of(self, each), line_of(self, each));
   }
 }
 
-static size_t *depth_counter(scanner *self) {
+static bool opens_shadow_tree(scanner *self) {
+  span mode = value_of(self, SHADOWROOTMODE);
+  return span_is(mode, "open") || span_is(mode, "closed");
+}
+
+static size_t *depth_counter(scanner *self, bool closing) {
   if (span_is(self->name, "svg") || span_is(self->name, "math")) return &self->foreign_depth;
-  return span_is(self->name, "template") ? &self->template_depth : NULL;
+  if (!span_is(self->name, "template")) return NULL;
+  bool shadow = !self->template_depth && (closing || opens_shadow_tree(self));
+  return shadow ? &self->shadow_depth : &self->template_depth;
 }
 
 static void open_element(scanner *self, bool self_closed) {
   if (self->present && !self->template_depth) read_attributes(self);
-  size_t *depth = depth_counter(self);
+  size_t *depth = depth_counter(self, false);
   if (self_closed && (self->is_xml || self->foreign_depth || depth == &self->foreign_depth)) return;
   if (depth) ++*depth;
   if (span_is(self->name, "plaintext")) self->reader.at = self->reader.end;
@@ -224,21 +268,24 @@ static void read_xml_declaration(document *out, span source) {
     if (span_is(found.name, "encoding")) text_add_span(&out->charset, found.value);
 }
 
-void scan_html(document *out, span source, uint32_t first_line, bool is_xml) {
-  scanner self = {.out = out,
-                  .reader = {source.data, span_end(source)},
-                  .lines = {source.data, first_line},
-                  .is_xml = is_xml};
-  for (bool closing; tag_next(&self.reader, is_xml || self.foreign_depth, &self.name, &closing);) {
+static void scan(scanner self, span source, uint32_t first_line) {
+  self.reader = (tag_reader){source.data, span_end(source)};
+  self.lines = (line_counter){source.data, first_line};
+  for (bool closing;
+       tag_next(&self.reader, self.is_xml || self.foreign_depth, &self.name, &closing);) {
     tag_part part = collect_attributes(&self);
     if (part == TAG_CUT_OFF) break;
     if (!closing) {
       open_element(&self, part == TAG_SELF_CLOSED);
       continue;
     }
-    size_t *depth = depth_counter(&self);
+    size_t *depth = depth_counter(&self, true);
     if (depth && *depth) --*depth;
   }
-  if (!out->charset.size) read_xml_declaration(out, source);
   text_free(&self.decoded);
+}
+
+void scan_html(document *out, span source, uint32_t first_line, bool is_xml) {
+  scan((scanner){.out = out, .is_xml = is_xml}, source, first_line);
+  if (!out->charset.size) read_xml_declaration(out, source);
 }

@@ -95,10 +95,6 @@ static int on_text(MD_TEXTTYPE type, const MD_CHAR *data, MD_SIZE size, void *co
   span piece = {data, size};
   bool placed = in_source(self, data);
   move_to(self, data);
-  /* md4c knows no footnotes, and reads `[^1]: Word` as the definition of a link. */
-  if (placed && data > self->source.data && word_at(data - 1, span_end(piece), "[^") &&
-      !word_at(span_end(piece), span_end(self->source), "]("))
-    text_cut(&self->waiting, 0);
   if (placed) place_waiting_links(self);
 
   if (type == MD_TEXT_HTML) {
@@ -143,6 +139,33 @@ static span without_front_matter(span source) {
   return source;
 }
 
+/* What follows the `[^label]:` that starts at `at`, or NULL. */
+static const char *footnote_text(const char *at, const char *end) {
+  if (!word_at(at, end, "[^")) return NULL;
+  const char *close = at + 2;
+  while (close < end && *close != ']' && !is_space(*close)) close++;
+  return close > at + 2 && word_at(close, end, "]:") ? skip_spaces(close + 2, end) : NULL;
+}
+
+/* md4c knows no footnotes, and would read `[^1]: Word` as the definition of a link. A list item
+ * holds the same: a first line, and further blocks that are indented by four. */
+static span with_footnotes_as_items(span source, text *out) {
+  if (!memmem(source.data, source.size, "[^", 2)) return source;
+  while (source.size) {
+    span line = next_line(&source);
+    const char *at = line.data, *end = span_end(line);
+    while (at < end && (is_space(*at) || *at == '>')) at++;
+    const char *note = footnote_text(at, end);
+    if (note) {
+      text_add_span(out, span_between(line.data, at));
+      text_add_string(out, "+   ");
+    }
+    text_add_span(out, note ? span_between(note, end) : line);
+    text_add_char(out, '\n');
+  }
+  return text_span(out);
+}
+
 /* For each bare address, md4c reads on to the end of the word. */
 static bool has_endless_word(span source) {
   size_t addresses = 0;
@@ -165,6 +188,8 @@ void scan_markdown(document *out, span source) {
                                    .enter_span = enter_span,
                                    .leave_span = leave_span,
                                    .text = on_text};
+  text rewritten = {0};
+  source = with_footnotes_as_items(source, &rewritten);
   reducer self = {.out = out, .source = source, .lines = {source.data, 1}};
   map_init(&self.slugs);
   span body = without_front_matter(source);
@@ -177,4 +202,5 @@ void scan_markdown(document *out, span source) {
   text_free(&self.html);
   text_free(&self.waiting);
   text_free(&self.heading);
+  text_free(&rewritten);
 }

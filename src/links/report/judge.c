@@ -45,9 +45,9 @@ static judgement judge_endless_redirects(const target *first, const target *last
     cookies |= each->sets_cookie;
   }
   if (loops && cookies)
-    return (judgement){VERDICT_UNJUDGED, "redirects in a loop without cookies", first, false};
+    return (judgement){VERDICT_UNJUDGED, "redirects in a loop without cookies", first, NULL};
   return (judgement){VERDICT_BROKEN, loops ? "redirect loop" : "more than 20 redirects", first,
-                     false};
+                     NULL};
 }
 
 judgement judge_link(const target *page, const page_link *link, text *scratch) {
@@ -55,13 +55,13 @@ judgement judge_link(const target *page, const page_link *link, text *scratch) {
   const char *fragment = link->fragment;
   /* Where Markdown is read, a folder is shown as a list of its files. */
   if (last->is_folder && page->format != FORMAT_MARKDOWN)
-    return (judgement){VERDICT_BROKEN, "a folder without index.html", last, false};
+    return (judgement){VERDICT_BROKEN, "a folder without index.html", last, NULL};
   for (int redirects = 0; last->redirect; last = last->redirect) {
     if (redirects++ == MOST_REDIRECTS) return judge_endless_redirects(link->to, last);
-    if (last->replaces_fragment) fragment = "";
+    if (last->redirect_fragment) fragment = last->redirect_fragment;
   }
   if (last->verdict == VERDICT_FINE && *fragment && last->anchors &&
       !fragment_holds(last, fragment, scratch))
-    return (judgement){VERDICT_BROKEN, "no such anchor", last, true};
-  return (judgement){last->verdict, last->reason, last, false};
+    return (judgement){VERDICT_BROKEN, "no such anchor", last, fragment};
+  return (judgement){last->verdict, last->reason, last, NULL};
 }

@@ -7,8 +7,8 @@
 typedef struct {
   verdict verdict;
   const char *reason;
-  const target *last; /* where redirects led */
-  bool lacks_anchor;
+  const target *last;        /* where redirects led */
+  const char *lost_fragment; /* the link's or a redirect's, if it names no anchor; else NULL */
 } judgement;
 
 /* `scratch` is left holding the decoded fragment if the anchor is lacking. */

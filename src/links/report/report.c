@@ -18,9 +18,11 @@ static void describe(builder *self, problem *added, const page_link *link, judge
   added->url = added->entry.key + 1;
   added->verdict = found.verdict;
   added->reason = found.reason;
+  const char *given = found.lost_fragment != link->fragment ? found.lost_fragment : NULL;
   if (found.last != link->to && !key_is_file(key_of(found.last)))
-    added->reason = format_string("%s, after a redirect to %s", found.reason, key_of(found.last));
-  if (found.lacks_anchor) {
+    added->reason = format_string("%s, after a redirect to %s%s%s", found.reason,
+                                  key_of(found.last), given ? "#" : "", given ? given : "");
+  if (found.lost_fragment) {
     const char *anchor = suggest_anchor(&self->suggester, found.last, self->fragment.data);
     if (anchor) added->suggestion = format_string("#%s", anchor);
   } else if (found.verdict == VERDICT_BROKEN && link->to->check) {
@@ -42,13 +44,16 @@ static verdict add_link(builder *self, const target *page, const page_link *link
   judgement found = judge_link(page, link, &self->fragment);
   if (found.verdict != VERDICT_BROKEN && found.verdict != VERDICT_UNJUDGED) return found.verdict;
   const char *name = options_name_of(self->options, key_of(link->to));
-  if (is_excluded(self, name, link->fragment)) return VERDICT_SKIPPED;
+  if (is_excluded(self, name, link->fragment) ||
+      (found.lost_fragment &&
+       is_excluded(self, options_name_of(self->options, key_of(found.last)), found.lost_fragment)))
+    return VERDICT_SKIPPED;
 
   /* A digit before the address sorts problems by verdict. */
   text_cut(&self->address, 0);
   text_add_char(&self->address, (char)('0' + found.verdict));
   text_add_string(&self->address, name);
-  if (found.lacks_anchor) {
+  if (found.lost_fragment == link->fragment) {
     text_add_char(&self->address, '#');
     text_add_string(&self->address, link->fragment);
   }
