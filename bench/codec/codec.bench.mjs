@@ -16,7 +16,8 @@ function microseconds(action) {
 }
 
 // Every shape runs in every round, so the codec never gets to specialise on one.
-const loads = Object.entries(shapes).map(([name, value]) => {
+const loads = Object.entries(shapes).map(([name, make]) => {
+  const value = make();
   const size = codec.encode(value);
   const bytes = Buffer.from(codec.output.bytes.subarray(0, size));
   const actions = [

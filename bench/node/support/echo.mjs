@@ -1,0 +1,67 @@
+// Calls per second of an echo task. LOADS and POOLS are patterns that choose a part, and
+// ROUND_MS is the length of each warm-up and each measurement.
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { compare, printTable, quick } from '../../support/index.mjs';
+import { chosen, isolated, rateOf } from './measure.mjs';
+import { pools } from './pools.mjs';
+
+const DOORS = { thread: 'Node threads', process: 'Node processes' };
+const milliseconds = Number(process.env.ROUND_MS ?? (quick ? 50 : 150));
+
+/** Peers turn a Buffer into a Uint8Array, and every pool drops a class. */
+const assertEchoed = (result, input) =>
+  assert.deepEqual(structuredClone(result), structuredClone(input));
+
+async function rateOfLoad(pool, inFlight, { make, mixes, moves }) {
+  const inputs = moves ? Array.from({ length: inFlight }, make) : mixes ? make() : [make()];
+  let turn = 0;
+  const call = moves
+    ? async (lane) =>
+        (inputs[lane] = await pool.run('echoMoved', inputs[lane], [inputs[lane].buffer]))
+    : () => pool.run('echo', inputs[turn++ % inputs.length]);
+  assertEchoed(await call(0), moves ? make() : inputs[0]);
+  await rateOf(call, inFlight, milliseconds);
+  return rateOf(call, inFlight, milliseconds);
+}
+
+/**
+ * A load's name ends with its calls in flight. `make` gives its input, or with `mixes` a list of
+ * inputs that take turns. `json` loads survive JSON, and `moves` ones are transferred both ways.
+ */
+export async function compareEchoes(benchmarkUrl, title, loads) {
+  const measure = await isolated(benchmarkUrl, async (name, loadNames) => {
+    const pool = await pools[name].open();
+    // Otherwise the first loads would time the compiler.
+    const mixed = (lane) => pool.run('echo', lane % 2 ? lane : { lane, name: `lane ${lane}` });
+    await rateOf(mixed, 16, 3 * milliseconds);
+    const rates = {};
+    for (const load of loadNames) {
+      rates[load] = await rateOfLoad(pool, Number(load.match(/\((\d+)\)$/)[1]), loads[load]);
+    }
+    await Promise.race([pool.close(), sleep(2000)]);
+    return rates;
+  });
+
+  const loadNames = chosen(Object.keys(loads), 'LOADS');
+  for (const [kind, door] of Object.entries(DOORS)) {
+    const names = chosen(Object.keys(pools), 'POOLS').filter(
+      (name) => pools[name].kind === kind && !pools[name].forLongCalls,
+    );
+    const results = names.map((name) => {
+      const { json, moves } = pools[name];
+      const fits = (load) => (!json || loads[load].json) && (moves || !loads[load].moves);
+      return { name, rates: measure(name, loadNames.filter(fits)) };
+    });
+    const ours = results.find(({ name }) => name.startsWith('offloop'));
+    if (!ours) continue;
+    const rows = Object.entries(ours.rates).map(([load, rate]) => {
+      const peers = results.filter((result) => result !== ours && result.rates[load]);
+      const [best] = peers.sort((a, b) => b.rates[load] - a.rates[load]);
+      if (!best) return [load, rate, '', '', ''];
+      return [load, rate, best.rates[load], best.name, compare(door, load, rate, best.rates[load])];
+    });
+    const headings = ['load (calls in flight)', 'offloop', 'best peer', 'which', 'ratio'];
+    printTable(`${title}, two ${kind} workers`, headings, rows);
+  }
+}
