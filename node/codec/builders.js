@@ -1,21 +1,18 @@
-// The decoder's cache of shapes, keyed by their bytes. A shape that comes often gets a compiled
-// function, which builds its objects several times faster than a loop over the keys.
+// The decoder's cache of shapes, keyed by their bytes. A shape that comes often is compiled.
 'use strict';
 
+const { compileBuild } = require('./compile.js');
+const { MAX_SHAPE_BYTES } = require('./format.js');
 const { malformed } = require('./reader.js');
 
 /** @typedef {import('./reader.js').Reader} Reader */
-/** @typedef {(decoder: { objects: unknown[], value(): unknown }) => object} Build */
 
 const SLOT_BITS = 10;
-const MAX_CACHED_BYTES = 2048;
 const USES_BEFORE_COMPILING = 100;
-
-let mayCompile = true;
 
 class Builder {
   uses = 0;
-  /** @type {Build | undefined} */
+  /** @type {import('./compile.js').Build | undefined} */
   build = undefined;
 
   /**
@@ -30,27 +27,14 @@ class Builder {
   }
 
   countUse() {
-    if (++this.uses !== USES_BEFORE_COMPILING || !mayCompile) return;
-    if (this.keys.includes('__proto__')) return; // In a literal it would set the prototype.
-    // Keys enter the source only as JSON string literals.
-    const literals = this.keys.map((key) => JSON.stringify(key));
-    const source = `'use strict';
-      const object = { ${literals.map((key) => `${key}: null`).join(', ')} };
-      decoder.objects.push(object);
-      ${literals.map((key) => `object[${key}] = decoder.value();`).join('\n')}
-      return object;`;
-    try {
-      this.build = /** @type {Build} */ (new Function('decoder', source));
-    } catch {
-      mayCompile = false; // --disallow-code-generation-from-strings
-    }
+    if (++this.uses === USES_BEFORE_COMPILING) this.build = compileBuild(this.keys);
   }
 }
 
 /** @type {(Builder | undefined)[]} */
 const cache = new Array(1 << SLOT_BITS).fill(undefined);
 /** The shape being looked up. */
-const words = new Int32Array(MAX_CACHED_BYTES / 4 + 1);
+const words = new Int32Array(MAX_SHAPE_BYTES / 4 + 1);
 
 /**
  * @param {Reader} reader
@@ -78,23 +62,24 @@ function matchesWords(known, count) {
  * @param {Reader} reader
  */
 function readShape(reader) {
-  const size = reader.int32At(reader.take(4)) >>> 0;
+  const size = reader.int32() >>> 0;
   const start = reader.take(size);
   const end = start + size;
-  if (size > MAX_CACHED_BYTES) {
+  if (size > MAX_SHAPE_BYTES) {
     reader.position = start;
     return new Builder(readKeys(reader, end), []);
   }
 
   // UTF-16 is padded to an even offset, so the same bytes at an odd one are other keys.
   let last = (size & 3) | (((start - reader.start) & 1) << 2);
+  const { view } = reader;
   let count = 0;
   let hash = 0;
   let at = start;
   for (; at + 4 <= end; at += 4) {
-    hash = Math.imul(hash ^ (words[count++] = reader.int32At(at)), 0x9e3779b1);
+    hash = Math.imul(hash ^ (words[count++] = view.getInt32(at, true)), 0x9e3779b1);
   }
-  for (let shift = 8; at < end; shift += 8) last |= reader.bytes[at++] << shift;
+  for (let shift = 8; at < end; shift += 8) last |= view.getUint8(at++) << shift;
   words[count++] = last;
   const slot = Math.imul(hash ^ last, 0x9e3779b1) >>> (32 - SLOT_BITS);
 

@@ -94,14 +94,11 @@ const NAMES_ONLY = { maxArrayLength: 0, depth: 0, customInspect: false, colors: 
  */
 function isDense(array) {
   const { length } = array;
-  if (Array.prototype.includes.call(array, undefined)) {
-    const keys = Object.keys(array);
-    return keys.length === length && keys[length - 1] === String(length - 1);
-  }
-  if (length >= LONG_ARRAY && inspect(array, NAMES_ONLY) === `[ ... ${length} more items ]`) {
-    return true;
-  }
-  return Object.keys(array).length === length;
+  const isLongAndFull = length >= LONG_ARRAY && !Array.prototype.includes.call(array, undefined);
+  if (isLongAndFull && inspect(array, NAMES_ONLY) === `[ ... ${length} more items ]`) return true;
+  // Indexes are listed first.
+  const keys = Object.keys(array);
+  return keys.length === length && (length === 0 || keys[length - 1] === `${length - 1}`);
 }
 
 /**

@@ -71,9 +71,11 @@ class Decoder extends Reader {
     if (tag < Tag.UNDEFINED) return this.record(this.shapes[tag - Tag.EARLY_SHAPE]);
     switch (tag) {
       case Tag.INT32:
-        return this.int32At(this.take(4));
+        return this.int32();
       case Tag.FLOAT64:
-        return this.floatAt(this.take(8));
+        return this.float();
+      case Tag.STRING:
+        return this.characters(this.count());
       case Tag.TRUE:
         return true;
       case Tag.FALSE:
@@ -100,8 +102,6 @@ class Decoder extends Reader {
       }
       case Tag.KNOWN_SHAPE:
         return this.record(this.shapes[this.count()]);
-      case Tag.STRING:
-        return this.characters(this.count());
       case Tag.UNDEFINED:
         return undefined;
       case Tag.INT32_ARRAY:
@@ -111,9 +111,9 @@ class Decoder extends Reader {
       case Tag.REFERENCE:
         return this.numbered(this.objects);
       case Tag.DATE:
-        return this.keep(new Date(this.floatAt(this.take(8))));
+        return this.keep(new Date(this.float()));
       case Tag.INT64:
-        return this.bytes.readBigInt64LE(this.take(8));
+        return this.view.getBigInt64(this.take(8), true);
       case Tag.BIGINT:
         return this.bigint();
       case Tag.MAP:
@@ -126,7 +126,7 @@ class Decoder extends Reader {
         return this.container(tag, this.holes());
       case Tag.VIEW:
       case Tag.TRACKING_VIEW:
-        return this.view(tag);
+        return this.bufferView(tag);
       case Tag.ARRAY_BUFFER:
         return this.keep(new Uint8Array(this.blob()).buffer);
       case Tag.RESIZABLE_BUFFER:
@@ -281,7 +281,7 @@ class Decoder extends Reader {
   }
 
   resizableBuffer() {
-    const maxByteLength = this.floatAt(this.take(8));
+    const maxByteLength = this.float();
     const bytes = this.blob();
     const buffer = new ArrayBuffer(bytes.length, { maxByteLength });
     new Uint8Array(buffer).set(bytes);
@@ -289,7 +289,7 @@ class Decoder extends Reader {
   }
 
   /** @param {number} tag */
-  view(tag) {
+  bufferView(tag) {
     const type = this.count();
     const offset = this.count();
     const size = this.count();

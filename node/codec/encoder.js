@@ -5,10 +5,13 @@ const { isProxy, isSharedArrayBuffer } = require('node:util').types;
 const { classify, isDense, unbox } = require('./classify.js');
 const { clonedParts } = require('./errors.js');
 const { DEFER_DEPTH, INLINE_LIMIT, MAX_SHAPE_KEYS, Tag } = require('./format.js');
+const { Segments } = require('./segments.js');
 const { Seen } = require('./seen.js');
 const { ShapeIndex } = require('./shapes.js');
 const { BUFFER, isDetached, probeResizable, viewType } = require('./views.js');
 const { Writer } = require('./writer.js');
+
+const USES_BEFORE_REMEMBERING = 8;
 
 /** Ends the walk at a value that bytes cannot carry. */
 class Obstacle {
@@ -22,6 +25,27 @@ class Obstacle {
   }
 }
 
+/**
+ * @param {object} object
+ * @param {string[]} keys
+ * @param {unknown[]} values one for each key, even if it is gone
+ */
+function ownValues(object, keys, values) {
+  return values.filter((value, i) => value !== undefined || Object.hasOwn(object, keys[i]));
+}
+
+/** @param {Map<unknown, unknown>} map */
+function pairsOfMap(map) {
+  const keys = [...Map.prototype.keys.call(map)];
+  const values = [...Map.prototype.values.call(map)];
+  const pairs = new Array(2 * keys.length);
+  for (let i = 0; i < keys.length; i++) {
+    pairs[2 * i] = keys[i];
+    pairs[2 * i + 1] = values[i];
+  }
+  return pairs;
+}
+
 class Encoder extends Writer {
   seen = new Seen();
   shapes = new ShapeIndex();
@@ -30,7 +54,7 @@ class Encoder extends Writer {
   deferred = [];
 
   /**
-   * Returns the size of the message, which starts at `bytes[0]`.
+   * Returns the size of the message, which starts at `bytes[0]` and may have gaps.
    * @param {unknown} value
    */
   message(value) {
@@ -40,8 +64,11 @@ class Encoder extends Writer {
       for (let i = 0; i < this.deferred.length; i++) this.contents(this.deferred[i]);
       this.text();
       return this.position;
+    } catch (error) {
+      this.gaps.take();
+      throw error;
     } finally {
-      this.forgetText();
+      this.segments = new Segments();
       if (this.seen.count > 0) {
         this.seen.clear();
         this.shapes.endMessage();
@@ -70,7 +97,22 @@ class Encoder extends Writer {
       return;
     }
     this.depth++;
-    for (let i = 0; i < length; i++) this.value(values[i]);
+    let isGuarded = false;
+    for (let i = 0; i < length; i++) {
+      const value = values[i];
+      if (typeof value === 'string') {
+        this.string(value);
+      } else if (typeof value === 'number') {
+        this.number(value);
+      } else {
+        this.value(value);
+        // The rest of an array is still to be read.
+        if (this.gaps.list.length > 0 && !isGuarded && i + 1 < length) {
+          this.gaps.guard(this.bytes, values);
+          isGuarded = true;
+        }
+      }
+    }
     this.depth--;
   }
 
@@ -92,30 +134,48 @@ class Encoder extends Writer {
       this.count(number);
     } else if (isProxy(object)) {
       this.uncloneable(object);
-    } else if (Array.isArray(object)) {
-      this.array(object);
     } else if (ArrayBuffer.isView(object)) {
       this.bufferView(object);
     } else {
+      if (this.gaps.list.length > 0) this.gaps.guard(this.bytes, object);
+      if (Array.isArray(object)) return this.array(object);
       const prototype = Object.getPrototypeOf(object);
-      if (prototype === Object.prototype) this.record(object);
+      if (prototype === Object.prototype) this.record(object, true);
       else this.instance(object, prototype);
     }
   }
 
-  /** @param {object} object */
-  record(object) {
+  /**
+   * @param {object} object
+   * @param {boolean} isPlain
+   * @returns {void}
+   */
+  record(object, isPlain) {
     const keys = Object.keys(object);
-    if (keys.length > MAX_SHAPE_KEYS) {
-      this.container(Tag.DICTIONARY, this.pairs(object, keys));
-      return;
-    }
-    const values = this.valuesOf(object, keys);
-    if (values.length !== keys.length) {
-      this.record(Object.fromEntries(Object.entries(object))); // A getter deleted a key.
-      return;
-    }
+    if (keys.length > MAX_SHAPE_KEYS)
+      return this.container(Tag.DICTIONARY, this.pairs(object, keys));
     const shape = this.shapes.find(keys);
+    let values;
+    if (shape.write !== undefined && isPlain && this.depth !== DEFER_DEPTH) {
+      values = shape.write(this, object, shape, keys);
+      if (values === undefined) return;
+      values = ownValues(object, keys, values);
+    } else {
+      values = this.valuesOf(object, keys);
+      if (isPlain) this.shapes.countUse(shape, keys);
+    }
+    // A getter deleted a key.
+    if (values.length < keys.length)
+      return this.record(Object.fromEntries(Object.entries(object)), true);
+    this.shape(shape, keys);
+    this.contents(values);
+  }
+
+  /**
+   * @param {import('./shapes.js').Shape} shape
+   * @param {string[]} keys
+   */
+  shape(shape, keys) {
     if (shape.message !== this.shapes.message) {
       this.newShape(shape, keys);
     } else if (shape.number < INLINE_LIMIT) {
@@ -124,7 +184,6 @@ class Encoder extends Writer {
       this.tag(Tag.KNOWN_SHAPE);
       this.count(shape.number);
     }
-    this.contents(values);
   }
 
   /**
@@ -135,8 +194,20 @@ class Encoder extends Writer {
     this.shapes.introduce(shape);
     this.tag(Tag.NEW_SHAPE);
     const start = (this.position += 4);
-    for (let i = 0; i < keys.length; i++) this.literal(keys[i]);
+    if (shape.spelling) this.spelling(shape.spelling);
+    else for (let i = 0; i < keys.length; i++) this.literal(keys[i]);
     this.view.setUint32(start - 4, this.position - start, true);
+    if (++shape.introductions === USES_BEFORE_REMEMBERING) {
+      this.shapes.remember(shape, keys, this.bytes.subarray(start, this.position));
+    }
+  }
+
+  /** @param {import('./shapes.js').Spelling} spelling */
+  spelling({ size, words }) {
+    this.reserve(4 * words.length);
+    const { view, position } = this;
+    for (let i = 0; i < words.length; i++) view.setInt32(position + 4 * i, words[i], true);
+    this.position += size;
   }
 
   /**
@@ -154,11 +225,16 @@ class Encoder extends Writer {
    * @returns {unknown[]} key, value, key, value...
    */
   pairs(object, keys) {
-    const pairs = [];
-    for (const key of keys) {
+    const pairs = new Array(2 * keys.length);
+    let count = 0;
+    for (let i = 0; i < keys.length; i++) {
+      const key = keys[i];
       const value = object[key];
-      if (value !== undefined || Object.hasOwn(object, key)) pairs.push(key, value);
+      if (value === undefined && !Object.hasOwn(object, key)) continue;
+      pairs[count++] = key;
+      pairs[count++] = value;
     }
+    if (count < pairs.length) pairs.length = count;
     return pairs;
   }
 
@@ -180,20 +256,16 @@ class Encoder extends Writer {
    * @param {object | null} prototype
    */
   instance(object, prototype) {
-    /** @type {unknown[]} */
-    const values = [];
     switch (classify(object, prototype)) {
       case 'ordinary':
-        return this.record(object);
+        return this.record(object, false);
       case 'date':
         this.tag(Tag.DATE);
         return this.float(Date.prototype.getTime.call(object));
       case 'map':
-        Map.prototype.forEach.call(object, (value, key) => values.push(key, value));
-        return this.container(Tag.MAP, values);
+        return this.container(Tag.MAP, pairsOfMap(object));
       case 'set':
-        Set.prototype.forEach.call(object, (value) => values.push(value));
-        return this.container(Tag.SET, values);
+        return this.container(Tag.SET, [...Set.prototype.values.call(object)]);
       case 'arrayBuffer':
         return this.arrayBuffer(object);
       case 'regexp': {

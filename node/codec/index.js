@@ -6,6 +6,7 @@ const { setTimeout } = require('node:timers');
 const { Decoder } = require('./decoder.js');
 const { describeWithin } = require('./describe.js');
 const { Encoder, Obstacle } = require('./encoder.js');
+const { fillGaps } = require('./gaps.js');
 const { PortEncoder } = require('./port.js');
 const { ThrownEncoder, summarize } = require('./thrown.js');
 
@@ -20,6 +21,8 @@ const decoder = new Decoder();
 const encoder = new Encoder();
 let encoding = false;
 let shrinkPending = false;
+/** @type {import('./gaps.js').Gap[] | undefined} */
+let gapsLeft;
 
 const output = {
   /** Starts with the last message. It is valid until the next one, or the end of this turn. */
@@ -44,18 +47,18 @@ function cloneError(obstacle, root) {
 }
 
 /**
- * Writes a value to `output.bytes`. Equal values give equal bytes, and different ones never do.
- * Throws a DataCloneError, ERR_OFFLOOP_TOO_BIG, or whatever a getter throws.
+ * Like `encode`, but leaves gaps, which the caller takes and fills before any other code runs.
  * @param {unknown} value
- * @returns {number} the size in bytes, or NEEDS_PORT
+ * @returns {number}
  */
-function encode(value) {
+function encodeWithGaps(value) {
   const nested = encoding; // A getter may make a call of its own.
   const writer = nested ? new Encoder() : encoder;
   encoding = true;
   try {
     const size = writer.message(value);
     output.bytes = writer.bytes;
+    gapsLeft = writer.gaps.take();
     return size;
   } catch (error) {
     if (!(error instanceof Obstacle)) throw error;
@@ -71,20 +74,45 @@ function encode(value) {
   }
 }
 
+/** @returns {import('./gaps.js').Gap[] | undefined} those that `encodeWithGaps` has just left */
+function takeGaps() {
+  const gaps = gapsLeft;
+  gapsLeft = undefined;
+  return gaps;
+}
+
+/**
+ * Writes a value to `output.bytes`. Equal values give equal bytes, and different ones never do.
+ * Throws a DataCloneError, ERR_OFFLOOP_TOO_BIG, or whatever a getter throws.
+ * @param {unknown} value
+ * @returns {number} the size in bytes, or NEEDS_PORT
+ */
+function encode(value) {
+  const size = encodeWithGaps(value);
+  fillGaps(output.bytes, takeGaps());
+  return size;
+}
+
+/** @type {ThrownEncoder | undefined} */
+let idleThrownEncoder;
+
 /**
  * Writes a thrown value to `output.bytes`. Never fails.
  * @param {unknown} thrown
  * @returns {number} the size in bytes
  */
 function encodeThrown(thrown) {
-  const writer = new ThrownEncoder();
+  const writer = idleThrownEncoder ?? new ThrownEncoder();
+  idleThrownEncoder = undefined;
   let size;
   try {
     size = writer.message(thrown);
   } catch {
     size = writer.message(summarize(thrown));
   }
+  writer.gaps.fill(writer.bytes);
   output.bytes = writer.bytes;
+  if (writer.capacity <= KEPT_CAPACITY) idleThrownEncoder = writer;
   return size;
 }
 
@@ -114,6 +142,7 @@ function packForPort(value, transferList) {
   try {
     writer.transfers = new Set(transferList);
     const size = writer.message(value);
+    writer.gaps.fill(writer.bytes);
     return [new Uint8Array(writer.bytes.subarray(0, size)), ...writer.attachments];
   } catch (error) {
     throw error instanceof Obstacle ? cloneError(error, value) : error;
@@ -132,4 +161,14 @@ function unpackFromPort([bytes, ...attachments]) {
   return decoder.message(Buffer.from(bytes.buffer), 0, bytes.length, attachments);
 }
 
-module.exports = { NEEDS_PORT, decode, encode, encodeThrown, output, packForPort, unpackFromPort };
+module.exports = {
+  NEEDS_PORT,
+  decode,
+  encode,
+  encodeThrown,
+  encodeWithGaps,
+  output,
+  packForPort,
+  takeGaps,
+  unpackFromPort,
+};

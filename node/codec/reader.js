@@ -5,7 +5,12 @@ const { Buffer } = require('node:buffer');
 const { INLINE_LIMIT, Tag } = require('./format.js');
 
 const NO_BYTES = Buffer.alloc(0);
-const scratch = new DataView(new ArrayBuffer(8));
+const NO_VIEW = new DataView(NO_BYTES.buffer);
+/** A buffer up to this size stays open, since the next message is likely to lie in it too. */
+const KEPT_SIZE = 256 * 1024;
+
+/** Strings come in so many forms that looking the method up on each is slow. */
+const { slice } = String.prototype;
 
 /** @param {string} fault */
 function malformed(fault) {
@@ -15,6 +20,8 @@ function malformed(fault) {
 class Reader {
   /** @type {Buffer} */
   bytes = NO_BYTES;
+  /** @type {DataView} */
+  view = NO_VIEW;
   start = 0;
   position = 0;
   end = 0;
@@ -22,6 +29,7 @@ class Reader {
   textPosition = 0;
   textEnd = 0;
   segment = '';
+  segmentLength = 0;
   segmentOffset = 0;
 
   /**
@@ -30,20 +38,25 @@ class Reader {
    * @param {number} end
    */
   open(bytes, start, end) {
-    this.bytes = bytes;
+    if (bytes !== this.bytes) {
+      this.bytes = bytes;
+      this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    }
     this.start = this.position = start;
-    this.textPosition = this.textEnd = this.segmentOffset = 0;
+    this.textPosition = this.textEnd = this.segmentLength = this.segmentOffset = 0;
     this.end = end;
   }
 
   close() {
-    this.bytes = NO_BYTES;
     this.segment = '';
+    if (this.bytes.length <= KEPT_SIZE) return;
+    this.bytes = NO_BYTES;
+    this.view = NO_VIEW;
   }
 
   expectEnd() {
     const textIsRead =
-      this.textPosition === this.textEnd && this.segmentOffset === this.segment.length;
+      this.textPosition === this.textEnd && this.segmentOffset === this.segmentLength;
     if (this.position !== this.end || !textIsRead) throw malformed('more follow the value');
   }
 
@@ -59,7 +72,7 @@ class Reader {
   }
 
   byte() {
-    return this.bytes[this.take(1)];
+    return this.view.getUint8(this.take(1));
   }
 
   count() {
@@ -74,37 +87,29 @@ class Reader {
     throw malformed('a count is too long');
   }
 
-  /** @param {number} at */
-  int32At(at) {
-    const { bytes } = this;
-    return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
+  int32() {
+    return this.view.getInt32(this.take(4), true);
   }
 
-  /** @param {number} at */
-  floatAt(at) {
-    scratch.setInt32(0, this.int32At(at), true);
-    scratch.setInt32(4, this.int32At(at + 4), true);
-    return scratch.getFloat64(0, true);
+  float() {
+    return this.view.getFloat64(this.take(8), true);
   }
 
   int32Array() {
     const length = this.count();
     const at = this.take(4 * length);
+    const { view } = this;
     const array = new Array(length);
-    for (let i = 0; i < length; i++) array[i] = this.int32At(at + 4 * i);
+    for (let i = 0; i < length; i++) array[i] = view.getInt32(at + 4 * i, true);
     return array;
   }
 
   floatArray() {
     const length = this.count();
     const at = this.take(8 * length);
+    const { view } = this;
     const array = new Array(length);
-    if (length < 32) {
-      for (let i = 0; i < length; i++) array[i] = this.floatAt(at + 8 * i);
-    } else {
-      const view = new DataView(this.bytes.buffer, this.bytes.byteOffset + at, 8 * length);
-      for (let i = 0; i < length; i++) array[i] = view.getFloat64(8 * i, true);
-    }
+    for (let i = 0; i < length; i++) array[i] = view.getFloat64(at + 8 * i, true);
     return array;
   }
 
@@ -128,8 +133,8 @@ class Reader {
    * @param {number} length
    */
   characters(length) {
-    if (length > this.segment.length - this.segmentOffset) this.nextSegment(length);
-    return this.segment.slice(this.segmentOffset, (this.segmentOffset += length));
+    if (length > this.segmentLength - this.segmentOffset) this.nextSegment(length);
+    return slice.call(this.segment, this.segmentOffset, (this.segmentOffset += length));
   }
 
   /** @param {number} needed */
@@ -139,16 +144,18 @@ class Reader {
     this.position = this.textPosition;
     this.end = this.textEnd;
     this.segment = this.literal();
+    this.segmentLength = this.segment.length;
     this.segmentOffset = 0;
     this.textPosition = this.position;
     this.position = position;
     this.end = end;
-    if (needed > this.segment.length) throw malformed('a string runs past its segment');
+    if (needed > this.segmentLength) throw malformed('a string runs past its segment');
   }
 
   findText() {
     this.textEnd = this.end - 4;
-    this.end = this.textPosition = this.start + this.int32At(this.textEnd);
+    if (this.textEnd < this.position) throw malformed('the text is missing');
+    this.end = this.textPosition = this.start + this.view.getInt32(this.textEnd, true);
     if (this.end < this.position || this.end > this.textEnd) throw malformed('the text is missing');
   }
 

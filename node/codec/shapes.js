@@ -2,9 +2,20 @@
 // once and then refers to it by number. What the index remembers never changes the bytes.
 'use strict';
 
+const { compileWrite } = require('./compile.js');
+const { BEYOND_LATIN1, MAX_SHAPE_BYTES } = require('./format.js');
+
 /** Roughly the bytes that the index may keep between messages. */
 const MAX_WEIGHT = 1 << 20;
 const NODE_WEIGHT = 100;
+/**
+ * Until V8 has optimised it, a compiled function is slower than the loop. So a shape is compiled once
+ * it has come this often, not counting its first few objects in each message.
+ */
+const USES_BEFORE_COMPILING = 1000;
+const FEW_USES = 16;
+
+/** @typedef {{ size: number, words: number[] }} Spelling The bytes of the keys, four to a word. */
 
 /** A node of a trie: the keys on the way to it are its shape. */
 class Shape {
@@ -17,6 +28,13 @@ class Shape {
   /** The message that last used this shape, and its number there. */
   message = -1;
   number = 0;
+  introductions = 0;
+  usesInMessage = 0;
+  usesLeft = USES_BEFORE_COMPILING;
+  /** @type {import('./compile.js').Write | undefined} */
+  write = undefined;
+  /** @type {Spelling | undefined} */
+  spelling = undefined;
 }
 
 class ShapeIndex {
@@ -60,6 +78,31 @@ class ShapeIndex {
   introduce(shape) {
     shape.message = this.message;
     shape.number = this.count++;
+    shape.usesInMessage = 0;
+  }
+
+  /**
+   * @param {Shape} shape
+   * @param {string[]} keys
+   */
+  countUse(shape, keys) {
+    if (++shape.usesInMessage <= FEW_USES || shape.usesLeft === 0 || --shape.usesLeft > 0) return;
+    shape.write = compileWrite(keys);
+    this.weight += NODE_WEIGHT * keys.length;
+  }
+
+  /**
+   * @param {Shape} shape
+   * @param {string[]} keys
+   * @param {Uint8Array} bytes that spell them
+   */
+  remember(shape, keys, bytes) {
+    // The bytes of UTF-16 depend on where they start.
+    if (bytes.length > MAX_SHAPE_BYTES || keys.some((key) => BEYOND_LATIN1.test(key))) return;
+    const words = Array.from({ length: Math.ceil(bytes.length / 4) }, () => 0);
+    for (let i = 0; i < bytes.length; i++) words[i >> 2] |= bytes[i] << (8 * (i & 3));
+    shape.spelling = { size: bytes.length, words };
+    this.weight += NODE_WEIGHT + 2 * bytes.length;
   }
 
   endMessage() {

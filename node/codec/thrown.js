@@ -20,6 +20,15 @@ class ThrownEncoder extends Encoder {
   }
 
   /**
+   * A compiled function would not catch what a getter throws.
+   * @override
+   * @param {object} object
+   */
+  record(object) {
+    super.record(object, false);
+  }
+
+  /**
    * @override
    * @param {object} object
    * @param {string[]} keys

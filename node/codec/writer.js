@@ -2,19 +2,20 @@
 'use strict';
 
 const { Buffer } = require('node:buffer');
-const { INLINE_LIMIT, MAX_SIZE, Tag } = require('./format.js');
+const { BEYOND_LATIN1, INLINE_LIMIT, MAX_SIZE, Tag } = require('./format.js');
+const { Gaps, WORTH_A_GAP, copyContent } = require('./gaps.js');
+const { SEGMENT_LENGTH, Segments } = require('./segments.js');
 
 const FIRST_CAPACITY = 16 * 1024;
 /** Room for a tag and the fixed-size fields that follow it. */
 const HEADER_ROOM = 32;
 /** Up to this length, a loop copies a string faster than a call into Node does. */
 const LOOP_LENGTH = 32;
-/**
- * Strings are joined into segments, because one call into Node costs more than copying a line. A
- * decoded string may keep its segment alive, so segments are small.
- */
-const SEGMENT_LENGTH = 1024;
-const BEYOND_LATIN1 = /[\u0100-\uffff]/;
+/** So many segments are written with one call into Node. */
+const SEGMENTS_AT_ONCE = 32;
+
+const { at: elementAt } = Array.prototype;
+const { fromCharCode } = String;
 
 /** @param {string} limit */
 function tooBig(limit) {
@@ -27,14 +28,40 @@ function isInt32(number) {
   return (number | 0) === number && (number !== 0 || 1 / number > 0);
 }
 
+/** @param {unknown[]} array */
+function holdsOnlyInt32(array) {
+  for (let i = 0; i < array.length; i++) {
+    const element = array[i];
+    if (typeof element !== 'number' || !isInt32(element)) return false;
+  }
+  return true;
+}
+
+/** @param {unknown[]} array */
+function holdsOnlyNumbers(array) {
+  for (let i = 0; i < array.length; i++) if (typeof array[i] !== 'number') return false;
+  return true;
+}
+
+/**
+ * NaN has many bit patterns, and equal values must give equal bytes.
+ * @param {DataView} view
+ * @param {number} at
+ * @param {number} number
+ */
+function setFloat(view, at, number) {
+  if (number === number) return view.setFloat64(at, number, true);
+  view.setInt32(at, 0);
+  view.setInt32(at + 4, 0x7ff80000, true);
+}
+
 class Writer {
   bytes = Buffer.allocUnsafeSlow(FIRST_CAPACITY);
   view = new DataView(this.bytes.buffer);
   capacity = FIRST_CAPACITY;
   position = 0;
-  /** @type {string[]} */
-  segments = [];
-  openSegment = '';
+  segments = new Segments();
+  gaps = new Gaps();
 
   /** @param {number} capacity */
   resize(capacity) {
@@ -68,60 +95,84 @@ class Writer {
    */
   tag(tag) {
     this.reserve(HEADER_ROOM);
-    this.bytes[this.position++] = tag;
+    this.view.setUint8(this.position++, tag);
   }
 
   /** @param {number} count an unsigned 32-bit integer */
   count(count) {
-    for (; count > 0x7f; count >>>= 7) this.bytes[this.position++] = (count & 0x7f) | 0x80;
-    this.bytes[this.position++] = count;
+    const { view } = this;
+    for (; count > 0x7f; count >>>= 7) view.setUint8(this.position++, count | 0x80);
+    view.setUint8(this.position++, count);
   }
 
   /** @param {number} number */
   float(number) {
-    // NaN has many bit patterns, and equal values must give equal bytes.
-    if (Number.isNaN(number)) this.view.setBigUint64(this.position, 0x7ff8000000000000n, true);
-    else this.view.setFloat64(this.position, number, true);
+    setFloat(this.view, this.position, number);
     this.position += 8;
   }
 
   /** @param {number} number */
   number(number) {
+    this.reserve(HEADER_ROOM);
+    const { view, position } = this;
     if (!isInt32(number)) {
-      this.tag(Tag.FLOAT64);
-      this.float(number);
+      view.setUint8(position, Tag.FLOAT64);
+      setFloat(view, position + 1, number);
+      this.position = position + 9;
     } else if (number >= 0 && number < INLINE_LIMIT) {
-      this.tag(Tag.SMALL_INTEGER + number);
+      view.setUint8(position, Tag.SMALL_INTEGER + number);
+      this.position = position + 1;
     } else {
-      this.tag(Tag.INT32);
-      this.view.setInt32(this.position, number, true);
-      this.position += 4;
+      view.setUint8(position, Tag.INT32);
+      view.setInt32(position + 1, number, true);
+      this.position = position + 5;
     }
   }
 
   /**
    * Writes an array without tags for its elements, or returns false if one is not a number.
+   * V8 converts the arrays that meet in one loop to the most general kind among them, which boxes
+   * the caller's numbers. So a look at both ends, which converts nothing, chooses the loop.
    * @param {any[]} array
    */
   numbers(array) {
-    const { length } = array;
-    let integers = true;
-    for (let i = 0; i < length; i++) {
-      const element = array[i];
-      if (typeof element !== 'number') return false;
-      integers &&= isInt32(element);
-    }
-    this.tag(integers ? Tag.INT32_ARRAY : Tag.FLOAT64_ARRAY);
-    this.count(length);
-    this.reserve(length * (integers ? 4 : 8));
-    if (integers) {
-      const { view, position } = this;
-      for (let i = 0; i < length; i++) view.setInt32(position + 4 * i, array[i], true);
-      this.position += 4 * length;
-    } else {
-      for (let i = 0; i < length; i++) this.float(array[i]);
-    }
+    const first = elementAt.call(array, 0);
+    if (typeof first !== 'number') return false;
+    const last = elementAt.call(array, -1);
+    if (typeof last !== 'number') return false;
+    if (isInt32(first) && isInt32(last) && holdsOnlyInt32(array)) this.integers(array);
+    else if (holdsOnlyNumbers(array)) this.floats(array);
+    else return false;
     return true;
+  }
+
+  /**
+   * Steps over `size` bytes and returns where they start.
+   * @param {number} size
+   */
+  skip(size) {
+    this.reserve(size);
+    return (this.position += size) - size;
+  }
+
+  /** @param {number[]} array */
+  integers(array) {
+    const { length } = array;
+    this.tag(Tag.INT32_ARRAY);
+    this.count(length);
+    const at = this.skip(4 * length);
+    const { view } = this;
+    for (let i = 0; i < length; i++) view.setInt32(at + 4 * i, array[i], true);
+  }
+
+  /** @param {number[]} array */
+  floats(array) {
+    const { length } = array;
+    this.tag(Tag.FLOAT64_ARRAY);
+    this.count(length);
+    const at = this.skip(8 * length);
+    const { view } = this;
+    for (let i = 0; i < length; i++) setFloat(view, at + 8 * i, array[i]);
   }
 
   /** @param {bigint} bigint */
@@ -137,37 +188,53 @@ class Writer {
   }
 
   /** @param {string} string */
-  string(string) {
-    const { length } = string;
+  string(string, length = string.length) {
     if (length < INLINE_LIMIT) {
       this.tag(Tag.SHORT_STRING + length);
     } else {
       this.tag(Tag.STRING);
       this.count(length);
     }
-    if (this.openSegment.length + length > SEGMENT_LENGTH && length > 0) this.closeSegment();
-    this.openSegment += string;
-  }
-
-  closeSegment() {
-    if (this.openSegment !== '') this.segments.push(this.openSegment);
-    this.openSegment = '';
+    if (length > 0) this.segments.add(string, length);
   }
 
   /** Ends a message with the characters of its strings. */
   text() {
-    if (this.openSegment === '') return;
+    const { closed, open, openLength } = this.segments;
+    if (openLength === 0) return;
     const start = this.position;
-    for (let i = 0; i < this.segments.length; i++) this.literal(this.segments[i]);
-    this.literal(this.openSegment);
-    this.reserve(4);
-    this.view.setUint32(this.position, start, true);
-    this.position += 4;
+    if (closed) this.literals(closed);
+    this.literal(open);
+    const at = this.skip(4);
+    this.view.setUint32(at, start, true);
   }
 
-  forgetText() {
-    this.openSegment = '';
-    if (this.segments.length > 0) this.segments = [];
+  /** @param {string[]} segments */
+  literals(segments) {
+    let isLatin1 = !BEYOND_LATIN1.test(segments[0]);
+    for (let i = 0; i < segments.length; i += SEGMENTS_AT_ONCE) {
+      const some = segments.slice(i, i + SEGMENTS_AT_ONCE);
+      isLatin1 &&= this.latin1Literals(some);
+      if (!isLatin1) for (const segment of some) this.literal(segment);
+    }
+  }
+
+  /**
+   * Writes segments in one go, with their counts as characters, or returns false.
+   * @param {string[]} segments
+   */
+  latin1Literals(segments) {
+    let all = '';
+    for (const segment of segments) {
+      const count = 2 * segment.length;
+      if (count > 2 * SEGMENT_LENGTH) return false;
+      all += count > 0x7f ? fromCharCode((count & 0x7f) | 0x80, count >> 7) : fromCharCode(count);
+      all += segment;
+    }
+    if (BEYOND_LATIN1.test(all)) return false;
+    const at = this.skip(all.length);
+    copyContent(this.bytes, at, all.length, all);
+    return true;
   }
 
   /**
@@ -181,8 +248,8 @@ class Writer {
     const size = wide ? 2 * length : length;
     this.reserve(HEADER_ROOM + size);
     this.count(2 * length + Number(wide));
-    if (wide && this.position & 1) this.bytes[this.position++] = 0;
-    this.position += this.bytes.write(string, this.position, size, wide ? 'utf16le' : 'latin1');
+    if (wide && this.position & 1) this.view.setUint8(this.position++, 0);
+    this.content(string, size);
   }
 
   /** @param {string} string */
@@ -204,9 +271,17 @@ class Writer {
   /** @param {Uint8Array} bytes */
   blob(bytes) {
     this.count(bytes.length);
-    this.reserve(bytes.length);
-    this.bytes.set(bytes, this.position);
-    this.position += bytes.length;
+    this.content(bytes, bytes.length);
+  }
+
+  /**
+   * @param {string | Uint8Array} content
+   * @param {number} size in bytes
+   */
+  content(content, size) {
+    const at = this.skip(size);
+    if (size >= WORTH_A_GAP) this.gaps.leave(at, size, content);
+    else copyContent(this.bytes, at, size, content);
   }
 }
 

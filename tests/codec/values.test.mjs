@@ -143,10 +143,53 @@ test('a getter runs once, and may encode, delete a key or throw', () => {
   assertLikeStructuredClone([{ a: 1 }]);
 });
 
+test('a getter of a compiled shape runs once, and may delete a key', () => {
+  let reads = 0;
+  const plain = Array.from({ length: 2000 }, (_, i) => ({ one: i, other: i ? i : undefined }));
+  const counted = {
+    get one() {
+      return ++reads;
+    },
+    other: undefined,
+  };
+  const deleting = {
+    get one() {
+      return delete this.other;
+    },
+    other: 2,
+  };
+  assert.deepEqual(roundTrip([plain, counted, deleting]), [
+    plain,
+    { one: 1, other: undefined },
+    { one: true },
+  ]);
+  assert.equal(reads, 1);
+});
+
+test('large binary data is taken before a later getter can change it', () => {
+  const changing = (holder, key, pixels) =>
+    Object.defineProperty(holder, key, { enumerable: true, get: () => pixels.fill(2).length });
+  class Instance {}
+  const makers = [
+    (pixels) => [pixels, changing({}, 'size', pixels)],
+    (pixels) => [{ pixels }, 1, [[changing(new Instance(), 'size', pixels)]]],
+    (pixels) => changing([pixels], 1, pixels),
+    (pixels) => changing([{ pixels }], 1, pixels),
+    (pixels) => new Map([[pixels, changing([], 0, pixels)]]),
+    (pixels) => [pixels, Array.from({ length: 500 }, () => ({})), changing({}, 'size', pixels)],
+  ];
+  for (const make of makers) {
+    const [ours, theirs] = [roundTrip, structuredClone].map((clone) =>
+      clone(make(new Uint8Array(1 << 16).fill(1))),
+    );
+    assert.deepEqual(ours, theirs, String(make));
+  }
+});
+
 test('keys stay data when a shape is compiled', () => {
   const keys = ['"]; throw 1; //', '${1}`', '\\', '\u2028', '\ud800', 'constructor', '1', ''];
   for (const key of [...keys, '__proto__']) {
-    const records = Array.from({ length: 300 }, (_, i) => ({ i, [key]: { polluted: i } }));
+    const records = Array.from({ length: 1200 }, (_, i) => ({ i, [key]: { polluted: i } }));
     const copy = roundTrip(records);
     assert.deepEqual(copy, records);
     assert.equal(copy[299].polluted, undefined);
@@ -155,7 +198,7 @@ test('keys stay data when a shape is compiled', () => {
 
 for (const flag of ['--disallow-code-generation-from-strings', '--frozen-intrinsics']) {
   test(`records arrive under ${flag}`, () => {
-    const script = `const size = codec.encode(Array.from({ length: 300 }, (_, i) => ({ toString: i })));
+    const script = `const size = codec.encode(Array.from({ length: 3000 }, (_, i) => i % 2 ? { toString: i } : { i }));
       console.log(JSON.stringify(codec.decode(codec.output.bytes, 0, size)[299]));`;
     assert.equal(runWithCodec(['--no-warnings', flag], script), '{"toString":299}');
   });
