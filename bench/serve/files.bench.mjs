@@ -2,6 +2,7 @@
 // their names.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { chosen, compare, printTable, ratio, sideBySide } from '../support/index.mjs';
 import { measure, nginx, node, offloop, plainTasks, tempDir } from './servers.mjs';
 
@@ -11,6 +12,7 @@ for (let i = 0; i < 1000; i++) write(`small${i}.txt`, 2048);
 write('large-100k.txt', 100 << 10);
 write('large-1m.txt', 1 << 20);
 write('large-10m.txt', 10 << 20);
+await sleep(2000); // offloop keeps no file that has just changed
 
 const loads = {
   'hello world': {},

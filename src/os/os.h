@@ -74,6 +74,8 @@ void os_memory_zero(int memory, uint64_t offset, void *address, size_t size);
 int os_nameless_file(const char *label);
 /* Asks the allocator to give its free pages back to the system. */
 void os_trim_heap(void);
+/* Asks it to keep large blocks for reuse until then, since fresh pages cost more than a copy. */
+void os_keep_heap(void);
 
 /* Processes */
 
@@ -115,6 +117,13 @@ int os_cpus(void);
 /* Writes where the file `fd`, which was opened as `path`, really lies. No link that is switched
  * meanwhile can make the answer wrong. */
 int os_locate(int fd, const char *path, char real_path[PATH_MAX]);
+/* Whether the system keeps this file's state in memory, so that asking for it again soon does not
+ * wait for a disk or a network. False where that is not known. */
+bool os_file_is_local(int fd);
+/* Waits until these bytes of a local file are in memory. False if os_send_file cannot send them. */
+bool os_file_preload(int fd, uint64_t offset, size_t size);
+/* Like send, from a file and without a copy. It may raise SIGPIPE. */
+ssize_t os_send_file(int socket, int fd, uint64_t offset, size_t size);
 /* Both give a stream socket that does not block. */
 int os_socket(int family);
 int os_accept(int listener, struct sockaddr *peer, socklen_t *size);

@@ -1,5 +1,6 @@
 #include "serve/serve.h"
 
+#include "os/os.h"
 #include "serve/cluster/cluster.h"
 #include "serve/text/log.h"
 #include "util/list.h"
@@ -90,5 +91,6 @@ int serve_run(const serve_config *given) {
   if (folder) config.site.static_folder = absolute;
   config.site.is_remote = config.pool.mode == OL_REMOTE;
   config.site.is_script = config.pool.module && module_is_script(config.pool.module);
+  os_keep_heap();
   return front ? front_run(&config, strtoul(front, NULL, 10)) : listen_and_serve(&config);
 }

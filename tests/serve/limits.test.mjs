@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cpuTicks, get, post, residentBytes, serve, statusesOf, tasks, until } from './server.mjs';
@@ -75,6 +76,34 @@ test('unread replies and unfinished bodies share one bound on memory', async (t)
   assert.equal(await server.text('/echo', { body: 'small' }), 'small');
   hoarder.destroy();
   await until(async () => (await server.send('/bytes?input=8000000')).status === 200);
+});
+
+test('large bodies in a row arrive whole, with or without room made ahead', async (t) => {
+  const server = await serve(t, tasks, ['--max-buffered', '8M']);
+  const bodies = [900_000, 65_536, 3_000_000, 5].map((size, i) => 'abcd'[i].repeat(size));
+  const requests = bodies.map((body) => post('/echo', `Content-Length: ${body.length}\r\n`) + body);
+  const replies = await server.raw(requests.join('') + get('/echo', 'Connection: close\r\n'));
+  assert.ok(replies.split(/HTTP\/1.1 200 [^]*?\r\n\r\n/).join() === ['', ...bodies, ''].join());
+});
+
+test('bodies that are announced and never sent keep no other out', async (t) => {
+  const server = await serve(t, tasks, ['--max-buffered', '4M']);
+  for (let i = 0; i < 20; i++) {
+    const socket = await server.socket();
+    socket.write(post('/echo', 'Content-Length: 400000\r\nExpect: 100-continue\r\n'));
+    await once(socket, 'data');
+  }
+  assert.equal((await server.text('/echo', { body: 'a'.repeat(3e6) })).length, 3e6);
+});
+
+test('the memory of large bodies goes back while connections stay', plainBuildOnly, async (t) => {
+  const server = await serve(t, tasks, ['--cluster=1']);
+  const used = () =>
+    [server.pid, ...server.fronts()].reduce((sum, pid) => sum + residentBytes(pid), 0);
+  const before = used();
+  const body = Buffer.alloc(8 << 20);
+  await Promise.all([1, 2, 3].map(() => server.send('/echo', { body })));
+  await until(async () => (await server.text('/echo?input=1')) && used() < before + (6 << 20));
 });
 
 test('past --max-connections a client waits, and takes the place of an idle one', async (t) => {

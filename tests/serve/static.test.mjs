@@ -2,10 +2,20 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { request } from 'node:http';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gate, get, serve, tasks, tempDir, until } from './server.mjs';
 
 const large = randomBytes((3 << 20) + 5);
@@ -103,6 +113,55 @@ test('an unchanged file gets 304, and a changed one does not', async (t) => {
   writeFileSync(join(dir, 'site/digits.txt'), 'other content');
   assert.equal(await statusFor({ 'If-None-Match': etag }), 200);
   assert.equal(await statusFor({ Range: 'bytes=1-2', 'If-Range': etag }), 200);
+});
+
+test('a file that is served again and again shows every change at once', async (t) => {
+  const { server, dir } = await serveSite(t);
+  const changes = {
+    rewritten: [(path) => writeFileSync(path, 'new'), 'new'],
+    replaced: [(path) => renameSync(`${path}.next`, path), 'nxt'],
+    removed: [(path) => rmSync(path)],
+    linked: [(path) => (rmSync(path), symlinkSync('../site-private/key', path))],
+  };
+  const pathOf = (name) => join(dir, 'site', name);
+  for (const name of Object.keys(changes)) writeFileSync(pathOf(name), 'old');
+  writeFileSync(pathOf('replaced.next'), 'nxt');
+  // Only a file that has not changed for two seconds is sure to be kept in memory.
+  await until(() => Date.now() > statSync(pathOf('replaced.next')).ctimeMs + 2100);
+  for (const [name, [change, text]] of Object.entries(changes)) {
+    const { etag } = (await server.send(`/${name}`)).headers;
+    const statusOf = async (headers) => (await server.send(`/${name}`, { headers })).status;
+    assert.equal(await server.text(`/${name}`, { headers: { Range: 'bytes=1-' } }), 'ld');
+    assert.equal(await statusOf({ 'If-None-Match': etag }), 304);
+    change(pathOf(name));
+    assert.equal(await statusOf({ 'If-None-Match': etag }), text ? 200 : 404, name);
+    if (text) assert.equal(await server.text(`/${name}`), text);
+  }
+  for (let i = 0; i < 20; i++) {
+    writeFileSync(pathOf('rewritten'), `v${i % 10}`);
+    assert.equal(await server.text('/rewritten'), `v${i % 10}`);
+  }
+});
+
+test('a long download is whole after a pause, and the next request follows it', async (t) => {
+  const { server, dir } = await serveSite(t);
+  const text = randomBytes(6 << 20).toString('hex');
+  writeFileSync(join(dir, 'site/long.txt'), text);
+  const socket = (await server.socket()).pause();
+  socket.write(get('/long.txt') + get('/digits.txt', 'Connection: close\r\n'));
+  await sleep(1100); // long enough that the server loads the file anew
+  const [, first, second] = (await socket.resume().ended).split(/HTTP\/1.1 200 [^]*?\r\n\r\n/);
+  assert.ok(first === text);
+  assert.equal(second, '0123456789');
+});
+
+test('a download that is never read is cut off', async (t) => {
+  const { server, dir } = await serveSite(t, ['--stall-timeout=300ms']);
+  truncateSync(join(dir, 'site/large.bin'), 2 ** 33);
+  const socket = await server.socket();
+  socket.write(get('/large.bin'));
+  await once(socket, 'data').then(() => socket.pause());
+  await until(async () => (await server.status()).connections === 1);
 });
 
 test('ranges give exactly their bytes', async (t) => {

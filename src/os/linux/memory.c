@@ -37,3 +37,11 @@ void os_trim_heap(void) {
   malloc_trim(0);
 #endif
 }
+
+/* These are the highest values to which glibc would move the two by itself. */
+void os_keep_heap(void) {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}

@@ -34,6 +34,8 @@ void os_trim_heap(void) {
 #endif
 }
 
+void os_keep_heap(void) {}
+
 char *os_own_program(char path[PATH_MAX]) {
 #ifdef __APPLE__
   char given[PATH_MAX];

@@ -21,7 +21,7 @@ typedef struct {
   cluster_link *link;
   table calls;
   uint64_t last_id;
-  buffer task_names;
+  buffer task_names, sorted_names; /* the second holds pointers into the first */
   int exit_status;
 } front;
 
@@ -33,11 +33,25 @@ typedef struct {
 
 static front *front_of(service *base) { return CONTAINER_OF(base, front, service); }
 
-static bool has_task(service *base, const char *name) {
-  const buffer *names = &front_of(base)->task_names;
+static int compare_names(const void *one, const void *other) {
+  return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+static void learn_tasks(front *self, ol_bytes list) {
+  buffer *names = &self->task_names, *sorted = &self->sorted_names;
+  buffer_free(names);
+  buffer_free(sorted);
+  buffer_add(names, list.data, list.size);
   for (size_t at = 0; at < names->size; at += strlen(names->data + at) + 1)
-    if (strcmp(names->data + at, name) == 0) return true;
-  return false;
+    buffer_add(sorted, &(char *){names->data + at}, sizeof(char *));
+  if (sorted->size)
+    qsort(sorted->data, sorted->size / sizeof(char *), sizeof(char *), compare_names);
+}
+
+static bool has_task(service *base, const char *name) {
+  const buffer *sorted = &front_of(base)->sorted_names;
+  return sorted->size &&
+         bsearch(&name, sorted->data, sorted->size / sizeof name, sizeof name, compare_names);
 }
 
 static void list_tasks(service *base, buffer *names) {
@@ -121,8 +135,7 @@ static void on_frame(const frame *frame, void *context) {
   front *self = context;
   courtesy_note_frame(&self->courtesy);
   if (frame->type != FRAME_TASKS) return deliver(self, frame);
-  buffer_free(&self->task_names);
-  buffer_add(&self->task_names, frame->payload.data, frame->payload.size);
+  learn_tasks(self, frame->payload);
   if (!self->site.server) open_site(self);
 }
 

@@ -6,7 +6,7 @@
 
 #include "os/os.h"
 
-enum { READ_SIZE = 128 << 10, MOST_KEPT = 1 << 20 };
+enum { READ_SIZE = 128 << 10, LARGE_PAYLOAD = 64 << 10, SOCKET_ROOM = 1 << 20, QUIET_MS = 1000 };
 
 /* The text, with its NUL, and the payload follow. */
 typedef struct {
@@ -20,6 +20,8 @@ typedef struct {
 struct cluster_link {
   uv_poll_t poll;
   uv_idle_t flusher;
+  uv_timer_t trimmer;
+  int open_handles;
   int fd;
   bool blocked; /* the socket is full */
   buffer input, output;
@@ -29,19 +31,27 @@ struct cluster_link {
 
 static void on_event(uv_poll_t *poll, int status, int events);
 
-static void shrink_if_empty(buffer *bytes) {
-  if (bytes->size == 0 && bytes->capacity > MOST_KEPT) buffer_free(bytes);
+static void on_quiet(uv_timer_t *trimmer) {
+  cluster_link *self = trimmer->data;
+  if (self->input.size == 0) buffer_free(&self->input);
+  if (self->output.size == 0 && !self->output.failed) buffer_free(&self->output);
+  os_trim_heap();
+}
+
+/* Buffers stay large until large transfers have ceased. */
+static void note_transfer(cluster_link *self, size_t size) {
+  if (size >= LARGE_PAYLOAD) uv_timer_start(&self->trimmer, on_quiet, QUIET_MS, 0);
 }
 
 void link_flush(cluster_link *self) {
   uv_idle_stop(&self->flusher);
-  if (self->output.size == 0 && !self->output.failed) return;
-  ssize_t sent = send(self->fd, self->output.data, self->output.size, OS_SEND_FLAGS);
+  size_t size = self->output.size;
+  ssize_t sent = size ? send(self->fd, self->output.data, size, OS_SEND_FLAGS) : 0;
   /* The next read then finds the end, and reports the loss. */
   if (self->output.failed || (sent < 0 && errno != EAGAIN && errno != EINTR))
     shutdown(self->fd, SHUT_RDWR);
+  note_transfer(self, size);
   if (sent > 0) buffer_drop(&self->output, (size_t)sent);
-  shrink_if_empty(&self->output);
   bool blocked = self->output.size > 0;
   if (blocked != self->blocked)
     uv_poll_start(&self->poll, UV_READABLE | (blocked ? UV_WRITABLE : 0), on_event);
@@ -50,6 +60,19 @@ void link_flush(cluster_link *self) {
 }
 
 static void on_turn_over(uv_idle_t *flusher) { link_flush(flusher->data); }
+
+/* Sends what is waiting, and then from where the payload lies. Returns the rest of it. A failure
+ * shows when that is flushed. */
+static ol_bytes send_in_place(cluster_link *self, ol_bytes payload) {
+  size_t waiting = self->output.size;
+  struct iovec parts[] = {{self->output.data, waiting}, {(void *)payload.data, payload.size}};
+  ssize_t sent =
+      sendmsg(self->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, OS_SEND_FLAGS);
+  if (sent <= 0) return payload;
+  size_t of_payload = (size_t)sent > waiting ? (size_t)sent - waiting : 0;
+  buffer_drop(&self->output, (size_t)sent - of_payload);
+  return (ol_bytes){(const char *)payload.data + of_payload, payload.size - of_payload};
+}
 
 void link_send(cluster_link *self, const frame *frame) {
   frame_header header = {frame->id,
@@ -60,16 +83,23 @@ void link_send(cluster_link *self, const frame *frame) {
                          frame->payload.size};
   buffer_add(&self->output, &header, sizeof header);
   buffer_add(&self->output, frame->text, header.text_size);
-  buffer_add(&self->output, frame->payload.data, frame->payload.size);
+  ol_bytes rest = frame->payload;
+  if (rest.size >= LARGE_PAYLOAD && !self->blocked && !self->output.failed)
+    rest = send_in_place(self, rest);
+  buffer_add(&self->output, rest.data, rest.size);
   if (!self->blocked) uv_idle_start(&self->flusher, on_turn_over);
 }
 
 size_t link_unsent(const cluster_link *self) { return self->output.size; }
 
+static size_t size_of(const frame_header *header) {
+  return sizeof *header + header->text_size + header->payload_size;
+}
+
 static void deliver_frames(cluster_link *self) {
   for (frame_header header; self->input.size >= sizeof header;) {
     memcpy(&header, self->input.data, sizeof header);
-    size_t size = sizeof header + header.text_size + header.payload_size;
+    size_t size = size_of(&header);
     if (self->input.size < size) return;
     const char *text = self->input.data + sizeof header;
     self->events->on_frame(&(frame){header.id,
@@ -81,21 +111,31 @@ static void deliver_frames(cluster_link *self) {
                            self->context);
     buffer_drop(&self->input, size);
   }
-  shrink_if_empty(&self->input);
+}
+
+/* A frame that has begun is read to its end and no further, so that nothing need be moved. */
+static size_t bytes_to_read(const cluster_link *self) {
+  frame_header header;
+  if (self->input.size < sizeof header) return READ_SIZE;
+  memcpy(&header, self->input.data, sizeof header);
+  return size_of(&header) - self->input.size;
 }
 
 /* False at the end of the link. */
 static bool receive(cluster_link *self) {
-  char *room = buffer_room(&self->input, READ_SIZE);
-  ssize_t size = room ? recv(self->fd, room, self->input.capacity - self->input.size, 0) : 0;
+  size_t wanted = bytes_to_read(self);
+  char *room = buffer_room(&self->input, wanted);
+  ssize_t size = room ? recv(self->fd, room, wanted, 0) : 0;
   if (size <= 0) return size < 0 && (errno == EAGAIN || errno == EINTR);
   self->input.size += (size_t)size;
+  note_transfer(self, self->input.size);
   deliver_frames(self);
   return true;
 }
 
-static void on_flusher_closed(uv_handle_t *flusher) {
-  cluster_link *self = flusher->data;
+static void on_handle_closed(uv_handle_t *handle) {
+  cluster_link *self = handle->data;
+  if (--self->open_handles > 0) return;
   buffer_free(&self->input);
   buffer_free(&self->output);
   free(self);
@@ -103,7 +143,9 @@ static void on_flusher_closed(uv_handle_t *flusher) {
 
 static void on_poll_closed(uv_handle_t *poll) {
   cluster_link *self = poll->data;
-  uv_close((uv_handle_t *)&self->flusher, on_flusher_closed);
+  self->open_handles = 2;
+  uv_close((uv_handle_t *)&self->flusher, on_handle_closed);
+  uv_close((uv_handle_t *)&self->trimmer, on_handle_closed);
 }
 
 static void on_event(uv_poll_t *poll, int status, int events) {
@@ -124,7 +166,9 @@ cluster_link *link_open(uv_loop_t *loop, int fd, const link_events *events, void
     return NULL;
   }
   uv_idle_init(loop, &self->flusher);
-  self->poll.data = self->flusher.data = self;
+  uv_timer_init(loop, &self->trimmer);
+  self->poll.data = self->flusher.data = self->trimmer.data = self;
+  setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_ROOM}, sizeof(int));
   self->fd = fd;
   self->events = events;
   self->context = context;

@@ -3,7 +3,7 @@
 
 #include "serve/site/site.h"
 
-/* Answers a GET or HEAD with the file at `path` in the static folder, or through site_not_found. */
-void files_serve(const site *owner, http_exchange *exchange, const char *path);
+/* Answers a GET or HEAD with the file `name` in the static folder, or through site_not_found. */
+void files_serve(site *owner, http_exchange *exchange, const char *name);
 
 #endif

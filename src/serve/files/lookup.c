@@ -5,14 +5,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "os/os.h"
 
-bool path_is_hidden(const char *path) { return path[0] == '.' || strstr(path, "/."); }
+bool lookup_path(char path[PATH_MAX], const char *folder, const char *name) {
+  size_t size = strlen(name);
+  const char *index = size == 0 || name[size - 1] == '/' ? "index.html" : "";
+  if (name[0] == '.' || strstr(name, "/.") || strlen(folder) + 1 + size + strlen(index) >= PATH_MAX)
+    return false;
+  stpcpy(stpcpy(stpcpy(stpcpy(path, folder), "/"), name), index);
+  return true;
+}
 
 static bool is_visible_in(const char *folder, const char *real_path) {
   size_t size = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
@@ -29,14 +35,24 @@ static bool lies_in(const char *folder, int fd, const char *path) {
 }
 
 int lookup_file(const char *folder, const char *path, struct stat *file) {
-  char whole[PATH_MAX];
-  if (snprintf(whole, sizeof whole, "%s/%s", folder, path) >= (int)sizeof whole) return -ENOENT;
   /* Without O_NONBLOCK, a named pipe would hold the thread. */
-  int fd = open(whole, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (fd < 0) return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : -ENOENT;
-  bool is_inside = lies_in(folder, fd, whole) && fstat(fd, file) == 0;
+  bool is_inside = lies_in(folder, fd, path) && fstat(fd, file) == 0;
   if (is_inside && S_ISREG(file->st_mode)) return fd;
   bool has_index = is_inside && S_ISDIR(file->st_mode) && faccessat(fd, "index.html", F_OK, 0) == 0;
   close(fd);
   return has_index ? -EISDIR : -ENOENT;
+}
+
+int lookup_read(int fd, uint64_t offset, size_t size, buffer *content) {
+  content->size = 0;
+  if (size && !buffer_room(content, size)) return ENOMEM;
+  while (content->size < size) {
+    ssize_t got = pread(fd, content->data + content->size, size - content->size,
+                        (off_t)(offset + content->size));
+    if (got > 0) content->size += (size_t)got;
+    if (got == 0 || (got < 0 && errno != EINTR)) return EIO;
+  }
+  return 0;
 }

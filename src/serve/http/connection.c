@@ -15,8 +15,10 @@ static void on_event(uv_poll_t *poll, int status, int events);
 
 static bool is_reading(const http_exchange *exchange) { return exchange->phase <= READING_BODY; }
 
+static bool is_held_up(const connection *self) { return self->unsent.size || self->awaits_room; }
+
 static connection_wait wait_of(const connection *self) {
-  if (self->unsent.size) return WAIT_READER;
+  if (is_held_up(self)) return WAIT_READER;
   if (self->ending) return WAIT_HANG_UP;
   if (!self->exchange) return self->used ? WAIT_NEXT_REQUEST : WAIT_FIRST_REQUEST;
   if (!is_reading(self->exchange)) return WAIT_NOTHING;
@@ -36,7 +38,7 @@ static uint64_t deadline_of(const http_server *server, connection_wait wait) {
 }
 
 static int events_of(const connection *self) {
-  int events = self->unsent.size || self->broken ? UV_WRITABLE : 0;
+  int events = is_held_up(self) || self->broken ? UV_WRITABLE : 0;
   if (!self->input_ended && self->unread.size < MOST_UNREAD) return events | UV_READABLE;
   if (!self->peer_done) return events | UV_DISCONNECT;
   /* libuv reports a reset only while some event is asked for. */
@@ -169,11 +171,14 @@ static void note_peer_done(connection *self) {
 
 void connection_read(connection *self) {
   http_server *server = self->server;
-  ssize_t size = recv(self->fd, server->input, sizeof server->input, 0);
+  struct iovec room = {0};
+  if (self->exchange && self->unread.size == 0) room = exchange_body_room(self->exchange);
+  if (room.iov_len == 0) room = (struct iovec){server->input, sizeof server->input};
+  ssize_t size = recv(self->fd, room.iov_base, room.iov_len, 0);
   if (size > 0) {
     self->last_input = server->on_closed != NULL;
     if (self->wait == WAIT_BODY) connection_note_progress(self, (size_t)size);
-    return advance_with(self, server->input, (size_t)size);
+    return advance_with(self, room.iov_base, (size_t)size);
   }
   if (size == 0) {
     self->input_ended = true;
@@ -185,6 +190,7 @@ void connection_read(connection *self) {
 }
 
 static void send_more(connection *self) {
+  self->awaits_room = false;
   output_send_unsent(self);
   http_exchange *exchange = self->exchange;
   if (self->unsent.size || self->broken || !exchange || exchange->phase != SENDING) return;

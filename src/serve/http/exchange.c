@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+enum { ANNOUNCED_PART = 8 };
+
 http_exchange *exchange_create(connection *owner) {
   http_exchange *self = malloc(sizeof *self);
   if (!self) return NULL;
@@ -16,7 +18,11 @@ http_exchange *exchange_create(connection *owner) {
 }
 
 static void free_body(http_exchange *self) {
-  self->connection->server->buffered -= self->body.size;
+  http_server *server = self->connection->server;
+  server->buffered -= self->body.size;
+  server->announced -= self->announced;
+  self->announced = 0;
+  server_note_body(server, self->body.capacity);
   self->request.body = (ol_bytes){0};
   buffer_free(&self->body);
 }
@@ -116,6 +122,24 @@ static void invite_body(http_exchange *self) {
     buffer_add_text(output_batch(self->connection), "HTTP/1.1 100 Continue\r\n\r\n");
 }
 
+/* A body that grows as it comes is moved again and again. But a client may never send what it has
+ * announced, so only a part of the memory for bodies is given out on its word. */
+static void make_room_for_body(http_exchange *self) {
+  http_server *server = self->connection->server;
+  size_t size = (size_t)self->parser.content_length;
+  if (size < LARGE_BODY ||
+      server->announced + size > (size_t)server->options.limits.max_buffered / ANNOUNCED_PART ||
+      !buffer_room(&self->body, size))
+    return;
+  server->announced += size;
+  self->announced = size;
+}
+
+struct iovec exchange_body_room(const http_exchange *self) {
+  if (!self->announced || self->phase != READING_BODY) return (struct iovec){0};
+  return (struct iovec){self->body.data + self->body.size, self->announced - self->body.size};
+}
+
 size_t exchange_read(http_exchange *self, const char *data, size_t size) {
   const http_options *options = &self->connection->server->options;
   bool in_head = self->phase == READING_HEAD;
@@ -134,6 +158,7 @@ size_t exchange_read(http_exchange *self, const char *data, size_t size) {
     options->on_request(self, options->context);
     free_body(self);
   } else if (head_ended && options->on_body_announced(self, options->context)) {
+    make_room_for_body(self);
     invite_body(self);
   }
   return used;

@@ -74,6 +74,9 @@ typedef struct {
   /* Sees a request before its body is read. It returns false after a reply that refuses it. */
   bool (*on_body_announced)(http_exchange *exchange, void *context);
   void (*on_request)(http_exchange *exchange, void *context);
+  /* Time to drop what is kept for later requests: each second, and after the last connection. It
+   * may be NULL. */
+  void (*on_sweep)(void *context);
   void *context;
 } http_options;
 
@@ -105,6 +108,9 @@ __attribute__((format(printf, 3, 4))) void http_error(http_exchange *exchange, i
  * exchange. */
 void http_begin(http_exchange *exchange, int status, const char *type, uint64_t length);
 bool http_send(http_exchange *exchange, ol_bytes piece);
+/* For a reply of a stated length, and a file that os_file_preload has loaded. Returns how many
+ * bytes it took. If not all, the rest should wait for on_ready. */
+size_t http_send_file(http_exchange *exchange, int fd, uint64_t offset, size_t size);
 void http_break(http_exchange *exchange);
 void http_end(http_exchange *exchange);
 

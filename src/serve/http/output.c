@@ -69,7 +69,24 @@ void output_send_unsent(connection *self) {
   self->server->buffered -= sent;
   connection_note_progress(self, sent);
   buffer_drop(&self->unsent, sent);
-  if (self->unsent.size == 0) buffer_free(&self->unsent);
+  if (self->unsent.size > 0) return;
+  server_note_body(self->server, self->unsent.capacity);
+  buffer_free(&self->unsent);
+}
+
+size_t output_send_file(connection *self, int fd, uint64_t offset, size_t size) {
+  output_flush(self->server);
+  size_t done = 0;
+  if (self->unsent.size == 0 && !self->broken) {
+    ssize_t sent = os_send_file(self->fd, fd, offset, size);
+    /* Nothing, without an error, means that the file has shrunk. */
+    self->broken = sent == 0 || (sent < 0 && errno != EAGAIN && errno != EINTR);
+    done = sent > 0 ? (size_t)sent : 0;
+  }
+  connection_note_progress(self, done);
+  self->awaits_room = done < size;
+  if (!self->advancing) connection_watch(self);
+  return done;
 }
 
 void output_discard(connection *self) {
@@ -79,5 +96,6 @@ void output_discard(connection *self) {
     server->batch.size = 0;
   }
   server->buffered -= self->unsent.size;
+  server_note_body(server, self->unsent.capacity);
   buffer_free(&self->unsent);
 }

@@ -146,7 +146,9 @@ static int on_body(llhttp_t *parser, const char *at, size_t size) {
     return parser_refuse(exchange, 413, "the request's body is larger than --max-body");
   if (!server_can_buffer(server, size, exchange->body.size) || !buffer_room(&exchange->body, size))
     return parser_refuse(exchange, 503, "the server holds too many large bodies; try again");
-  buffer_add(&exchange->body, at, size);
+  char *end = exchange->body.data + exchange->body.size;
+  if (at != end) memcpy(end, at, size); /* else it was received in place */
+  exchange->body.size += size;
   server->buffered += size;
   return 0;
 }

@@ -125,6 +125,12 @@ bool http_send(http_exchange *exchange, ol_bytes piece) {
   return owner->unsent.size == 0 && !owner->broken;
 }
 
+size_t http_send_file(http_exchange *exchange, int fd, uint64_t offset, size_t size) {
+  size_t sent = output_send_file(exchange->connection, fd, offset, size);
+  exchange->sent += sent;
+  return sent;
+}
+
 void http_end(http_exchange *exchange) {
   if (exchange->chunked && exchange->request.method != METHOD_HEAD)
     buffer_add_text(output_batch(exchange->connection), "0\r\n\r\n");

@@ -5,13 +5,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { TICK_MS = 100, FIRST_REQUEST_GRACE_MS = 500 };
+enum { TICK_MS = 100, SWEEP_MS = 1000, FIRST_REQUEST_GRACE_MS = 500 };
 
 static void expire_overdue(http_server *server, list *connections) {
   LIST_EACH (link, connections) {
     connection *each = CONTAINER_OF(link, connection, link);
     if (each->deadline < server->clock) connection_expire(each);
   }
+}
+
+static void sweep(const http_server *server) {
+  if (server->options.on_sweep) server->options.on_sweep(server->options.context);
 }
 
 static void on_tick(uv_timer_t *timer) {
@@ -27,9 +31,14 @@ static void on_tick(uv_timer_t *timer) {
     if (oldest->deadline >= server->clock) break;
     connection_close(oldest);
   }
-  if (server->connections > 0) return;
-  uv_timer_stop(timer);
-  os_trim_heap();
+  bool is_unused = server->connections == 0;
+  if (is_unused) uv_timer_stop(timer);
+  if (is_unused || server->clock % SWEEP_MS == 0) sweep(server);
+  if (is_unused || server->clock == server->trim_time) os_trim_heap();
+}
+
+void server_note_body(http_server *server, size_t size) {
+  if (size >= LARGE_BODY) server->trim_time = server->clock + SWEEP_MS;
 }
 
 static void on_flush(uv_idle_t *flusher) {
@@ -49,6 +58,7 @@ static void on_handle_closed(uv_handle_t *handle) {
   http_server *server = handle->data;
   if (--server->open_handles > 0) return;
   access_log_flush(server);
+  sweep(server);
   if (server->on_closed) server->on_closed(server->closed_context);
   buffer_free(&server->batch);
   buffer_free(&server->log);

@@ -8,7 +8,7 @@
 #include <llhttp.h>
 #include <netinet/in.h>
 
-enum { READ_SIZE = 256 << 10, BATCH_SIZE = 32 << 10 };
+enum { READ_SIZE = 256 << 10, BATCH_SIZE = 32 << 10, LARGE_BODY = 64 << 10 };
 
 struct http_server {
   uv_loop_t *loop;
@@ -25,6 +25,8 @@ struct http_server {
   list busy;
   size_t connections;
   size_t buffered, reserved;
+  size_t announced;   /* room that was made for bodies before they came */
+  uint64_t trim_time; /* when large bodies will have ceased for a second */
 
   /* `clock` counts the milliseconds of ticks. It stands still while the loop is blocked, so that no
    * client is blamed for the server's own delay. */
@@ -84,6 +86,7 @@ typedef struct connection {
   bool last_input;  /* it has been read since the server began to close */
   bool peer_done;   /* the client sends no more, though the socket may hold some still */
   bool input_ended; /* and all of it has been read */
+  bool awaits_room; /* to send more of a file */
   bool probed;      /* the first byte of the next reply is out */
   bool ending;      /* it closes once its output is out */
   bool broken;
@@ -117,7 +120,7 @@ struct http_exchange {
   int status;
   bool open_ended; /* the reply has no stated length */
   bool chunked;
-  size_t reserved;
+  size_t reserved, announced;
   uint64_t sent;
   uint64_t started_ns;
 };
@@ -126,6 +129,8 @@ struct http_exchange {
 void server_add_connection(http_server *server, connection *added);
 void server_remove_connection(http_server *server, connection *removed);
 void server_flush_soon(http_server *server);
+/* Has the heap trimmed once such bodies have ceased. */
+void server_note_body(http_server *server, size_t size);
 /* Whether `size` more bytes may be held for a client. A lone body always fits. */
 bool server_can_buffer(const http_server *server, size_t size, size_t own);
 
@@ -150,6 +155,7 @@ buffer *output_batch(connection *self);
 void output_write(connection *self, ol_bytes bytes);
 void output_flush(http_server *server);
 void output_send_unsent(connection *self);
+size_t output_send_file(connection *self, int fd, uint64_t offset, size_t size);
 void output_discard(connection *self);
 
 /* parser.c */
@@ -163,6 +169,8 @@ int parser_refuse(http_exchange *exchange, int status, const char *fault);
 http_exchange *exchange_create(connection *owner);
 /* Takes bytes of the request, and hands it over once it is whole. Returns how many it took. */
 size_t exchange_read(http_exchange *self, const char *data, size_t size);
+/* Where the rest of a large body may be received, so that it need not be copied; or nothing. */
+struct iovec exchange_body_room(const http_exchange *self);
 void exchange_free(http_exchange *self);
 
 /* access_log.c */

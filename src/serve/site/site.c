@@ -47,7 +47,7 @@ static bool check_method(http_exchange *exchange, route route) {
   return false;
 }
 
-static void dispatch(const site *self, http_exchange *exchange, route route, const char *name) {
+static void dispatch(site *self, http_exchange *exchange, route route, const char *name) {
   if (route == ROUTE_TASK)
     call_task(self, exchange, name);
   else if (route != ROUTE_OTHER)
@@ -60,7 +60,7 @@ static void dispatch(const site *self, http_exchange *exchange, route route, con
 
 /* A request with a body comes here twice, and is judged each time, since a reload may change its
  * route in between. */
-static bool handle(const site *self, http_exchange *exchange, bool is_whole) {
+static bool handle(site *self, http_exchange *exchange, bool is_whole) {
   buffer room = {0};
   const char *name = name_of(http_request_of(exchange), &room);
   route route = name ? route_of(self, name) : ROUTE_OTHER;
@@ -79,6 +79,8 @@ static bool on_body_announced(http_exchange *exchange, void *context) {
 }
 
 static void on_request(http_exchange *exchange, void *context) { handle(context, exchange, true); }
+
+static void on_sweep(void *context) { recent_clear(&((site *)context)->recent); }
 
 void site_not_found(const site *self, http_exchange *exchange) {
   const char *fallback = self->config->fallback;
@@ -112,6 +114,7 @@ bool site_start(site *self, uv_loop_t *loop, int listener, http_traffic *traffic
                           .server_index = index,
                           .on_body_announced = on_body_announced,
                           .on_request = on_request,
+                          .on_sweep = on_sweep,
                           .context = self};
   http_limits *limits = &options.limits;
   int64_t share = (limits->max_connections + (int64_t)count - 1) / (int64_t)count;

@@ -3,6 +3,7 @@
 #define SERVE_SITE_SITE_H
 
 #include "cli/args.h"
+#include "serve/files/recent.h"
 #include "serve/http/http.h"
 #include "serve/service.h"
 
@@ -26,6 +27,7 @@ typedef struct {
   const site_config *config;
   service *service;
   bool on_loopback;
+  recent_files recent;
   http_server *server; /* end the site with http_server_close */
 } site;
 
