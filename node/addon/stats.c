@@ -2,6 +2,7 @@
  * undefined once the pool is closed. */
 #include <stdlib.h>
 
+#include "engine/rows.h"
 #include "owner.h"
 
 #define SET(object, name, value) js_set_number(env, object, name, (double)(value))
@@ -64,46 +65,28 @@ JS_FUNCTION(tasks, 1) {
   return array;
 }
 
-JS_FUNCTION(workers, 1) {
-  static const char *const phases[] = {"starting", "ready", "leaving"};
-  ol_pool *pool = pool_of(env, argv[0]);
+static napi_value value_of(napi_env env, const row_cell *cell) {
+  if (cell->kind == CELL_TEXT) return js_text(env, cell->text);
+  if (cell->kind == CELL_FLAG) return js_bool(env, cell->number);
+  double number = (double)cell->number;
+  return js_number(env, cell->kind == CELL_NANOSECONDS ? milliseconds(number) : number);
+}
+
+static napi_value rows_of(napi_env env, ol_pool *pool, row_reader *read_row) {
   if (!pool) return NULL;
   napi_value array = js_array(env);
-  ol_worker_info worker;
-  for (uint32_t i = 0; ol_pool_worker(pool, i, &worker) == 0; i++) {
+  row each;
+  for (uint32_t i = 0; read_row(pool, i, &each); i++) {
     napi_value object = js_object(env);
-    SET(object, "id", worker.id);
-    js_set(env, object, "phase", js_text(env, phases[worker.phase]));
-    SET(object, "pid", worker.pid);
-    SET(object, "generation", worker.generation);
-    SET(object, "held", worker.held);
-    SET(object, "runs", worker.runs);
-    SET(object, "busy", milliseconds((double)worker.busy_ns));
-    SET(object, "age", milliseconds((double)worker.age_ns));
+    for (const row_cell *cell = each.cells; cell->name; cell++)
+      js_set(env, object, cell->name, value_of(env, cell));
     napi_set_element(env, array, i, object);
   }
   return array;
 }
 
-JS_FUNCTION(machines, 1) {
-  ol_pool *pool = pool_of(env, argv[0]);
-  if (!pool) return NULL;
-  napi_value array = js_array(env);
-  ol_machine_info machine;
-  for (uint32_t i = 0; ol_pool_machine(pool, i, &machine) == 0; i++) {
-    napi_value object = js_object(env);
-    js_set(env, object, "name", js_text(env, machine.name));
-    js_set(env, object, "version", js_text(env, machine.version));
-    js_set(env, object, "leaving", js_bool(env, machine.leaving));
-    SET(object, "workers", machine.workers);
-    SET(object, "held", machine.held);
-    SET(object, "runs", machine.runs);
-    SET(object, "busy", milliseconds((double)machine.busy_ns));
-    SET(object, "age", milliseconds((double)machine.age_ns));
-    napi_set_element(env, array, i, object);
-  }
-  return array;
-}
+JS_FUNCTION(workers, 1) { return rows_of(env, pool_of(env, argv[0]), read_worker_row); }
+JS_FUNCTION(machines, 1) { return rows_of(env, pool_of(env, argv[0]), read_machine_row); }
 
 static void read_times(ol_pool *pool, bool of_runs, ol_histogram *times) {
   ol_pool_histograms(pool, NULL, of_runs ? NULL : times, of_runs ? times : NULL);

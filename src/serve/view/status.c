@@ -1,5 +1,6 @@
 /* The figures behind the status page, as JSON. Counters only grow, and the page takes the
  * differences. Times are in nanoseconds. */
+#include "engine/rows.h"
 #include "serve/text/escape.h"
 #include "serve/view/view.h"
 
@@ -73,38 +74,17 @@ static void add_tasks(buffer *out, ol_pool *pool) {
   buffer_add_byte(out, ']');
 }
 
-static void add_workers(buffer *out, ol_pool *pool) {
-  static const char *const phases[] = {"starting", "ready", "leaving"};
-  ol_worker_info worker;
-  add_opening(out, "workers", '[');
-  for (size_t i = 0; ol_pool_worker(pool, i, &worker) == 0; i++) {
+static void add_rows(buffer *out, const char *key, ol_pool *pool, row_reader *read_row) {
+  row each;
+  add_opening(out, key, '[');
+  for (size_t i = 0; read_row(pool, i, &each); i++) {
     add_opening(out, NULL, '{');
-    add_number(out, "id", worker.id);
-    add_string(out, "phase", phases[worker.phase]);
-    add_number(out, "pid", (uint64_t)worker.pid);
-    add_number(out, "generation", worker.generation);
-    add_number(out, "held", worker.held);
-    add_number(out, "runs", worker.runs);
-    add_number(out, "busy", worker.busy_ns);
-    add_number(out, "age", worker.age_ns);
-    buffer_add_byte(out, '}');
-  }
-  buffer_add_byte(out, ']');
-}
-
-static void add_machines(buffer *out, ol_pool *pool) {
-  ol_machine_info machine;
-  add_opening(out, "machines", '[');
-  for (size_t i = 0; ol_pool_machine(pool, i, &machine) == 0; i++) {
-    add_opening(out, NULL, '{');
-    add_string(out, "name", machine.name);
-    add_string(out, "version", machine.version);
-    add_number(out, "leaving", machine.leaving);
-    add_number(out, "workers", machine.workers);
-    add_number(out, "held", machine.held);
-    add_number(out, "runs", machine.runs);
-    add_number(out, "busy", machine.busy_ns);
-    add_number(out, "age", machine.age_ns);
+    for (const row_cell *cell = each.cells; cell->name; cell++) {
+      if (cell->kind == CELL_TEXT)
+        add_string(out, cell->name, cell->text);
+      else
+        add_number(out, cell->name, cell->number);
+    }
     buffer_add_byte(out, '}');
   }
   buffer_add_byte(out, ']');
@@ -138,7 +118,7 @@ void view_write_status(const view_source *source, const char *trouble, buffer *o
   add_steps(out, "run", &run);
   add_steps(out, "loopDelay", &traffic.loop_delay);
   add_tasks(out, source->pool);
-  add_workers(out, source->pool);
-  add_machines(out, source->pool);
+  add_rows(out, "workers", source->pool, read_worker_row);
+  add_rows(out, "machines", source->pool, read_machine_row);
   buffer_add_text(out, "}\n");
 }
