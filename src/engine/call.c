@@ -195,7 +195,7 @@ bool calls_deliver_decided(ol_pool *pool, uint64_t deadline) {
   return true;
 }
 
-static call *find_waiting(ol_pool *pool, ol_id id) {
+call *call_find_waiting(ol_pool *pool, ol_id id) {
   for (table_link *link = table_chain(&pool->calls, id); link; link = link->next) {
     call *found = CONTAINER_OF(link, call, by_id);
     if (link->hash == id) return found->state == CALL_WAITING ? found : NULL;
@@ -204,7 +204,7 @@ static call *find_waiting(ol_pool *pool, ol_id id) {
 }
 
 static int cancel(ol_pool *pool, ol_id id, bool gently) {
-  call *self = find_waiting(pool, id);
+  call *self = call_find_waiting(pool, id);
   if (!self) return OL_ENOCALL;
   give_up(pool, self, OL_ECANCELLED, gently ? self->timeout : 0);
   loop_update(pool);
@@ -215,7 +215,7 @@ int ol_cancel(ol_pool *pool, ol_id id) { return cancel(pool, id, false); }
 int ol_abandon(ol_pool *pool, ol_id id) { return cancel(pool, id, true); }
 
 static int set_paused(ol_pool *pool, ol_id id, bool paused) {
-  call *self = find_waiting(pool, id);
+  call *self = call_find_waiting(pool, id);
   if (!self) return OL_ENOCALL;
   run *run = public_of(self->run);
   if (!run->streamed || run->paused == paused) return 0;

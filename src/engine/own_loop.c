@@ -5,6 +5,7 @@
 
 #include "engine/state.h"
 #include "util/error.h"
+#include "util/sized.h"
 
 typedef struct own_loop {
   uv_loop_t loop;
@@ -121,8 +122,8 @@ static void on_awaited_partial(const ol_result *result, void *context) {
 int ol_run_sized(ol_pool *pool, const ol_request *request, size_t size, const ol_result **result) {
   if (result) *result = NULL;
   if (!request || !can_drive(pool)) return OL_EINVAL;
-  ol_request given = {0};
-  memcpy(&given, request, size < sizeof given ? size : sizeof given);
+  ol_request given;
+  copy_sized(&given, sizeof given, request, size);
   awaited call = {.request = &given};
   ol_request own = given;
   own.on_done = on_awaited_done;

@@ -6,6 +6,7 @@
 #include "launch/launcher.h"
 #include "local/local.h"
 #include "util/error.h"
+#include "util/sized.h"
 
 backend *pool_backend(const ol_pool *pool) { return pool->door.backend; }
 
@@ -95,8 +96,8 @@ int pool_create_for_door(ol_pool **result, uv_loop_t *loop, const ol_pool_option
 int ol_pool_create_sized(ol_pool **pool, uv_loop_t *loop, const ol_pool_options *options,
                          size_t size) {
   if (!pool || !options) return OL_EINVAL;
-  ol_pool_options widened = {0};
-  memcpy(&widened, options, size < sizeof widened ? size : sizeof widened);
+  ol_pool_options widened;
+  copy_sized(&widened, sizeof widened, options, size);
   return pool_create_for_door(pool, loop, &widened, &(door_parts){0});
 }
 
@@ -144,59 +145,4 @@ void pool_continue_closing(ol_pool *pool) {
 void pool_backend_closed(ol_pool *pool) {
   pool->state = POOL_STOPPED;
   pool_wake(pool);
-}
-
-/* What remote mode needs, on the caller's side and on the machine's. */
-
-unsigned run_sharing(run *public, ol_bytes *key) {
-  const engine_run *self = engine_of(public);
-  if (!self->entry) return 0;
-  *key = self->entry->key.format == KEY_GIVEN ? self->entry->key.bytes : (ol_bytes){0};
-  return self->stores ? OL_CACHE : OL_COALESCE;
-}
-
-void run_was_shared(ol_pool *pool, run *public, ol_source source) {
-  engine_run *self = engine_of(public);
-  if (list_empty(&self->calls) || first_call(self)->source != OL_COMPUTED) return;
-  first_call(self)->source = (uint8_t)source;
-  if (source == OL_CACHED)
-    COUNT(pool, self->task, cached);
-  else
-    COUNT(pool, self->task, coalesced);
-}
-
-int ol_pool_machine_sized(ol_pool *pool, size_t index, ol_machine_info *result, size_t size) {
-  backend *backend = pool->door.backend;
-  ol_machine_info info = {0};
-  if (pool->state == POOL_GONE || !backend->machine || !backend->machine(backend, index, &info))
-    return OL_EINVAL;
-  memset(result, 0, size);
-  memcpy(result, &info, size < sizeof info ? size : sizeof info);
-  return 0;
-}
-
-int64_t pool_free_places(ol_pool *pool) {
-  uint64_t sent = pool->live_runs + pool->abandoned_runs - pool->gated_runs;
-  return (int64_t)pool->door.backend->capacity(pool->door.backend, true) - (int64_t)sent;
-}
-
-static call *waiting_call(ol_pool *pool, ol_id id) {
-  table_link *link = table_chain(&pool->calls, id);
-  while (link && link->hash != id) link = link->next;
-  call *found = link ? CONTAINER_OF(link, call, by_id) : NULL;
-  return found && found->state == CALL_WAITING ? found : NULL;
-}
-
-bool pool_recall(ol_pool *pool, ol_id id) {
-  call *found = waiting_call(pool, id);
-  bool recalled = found && found->run->place == RUN_SENT && run_recall(pool, found->run);
-  if (recalled) ol_cancel(pool, id);
-  return recalled;
-}
-
-void pool_withdraw(ol_pool *pool, ol_id id, uint64_t allowance) {
-  call *found = waiting_call(pool, id);
-  if (!found) return;
-  found->timeout = allowance;
-  ol_abandon(pool, id);
 }

@@ -191,6 +191,8 @@ void call_discard(ol_pool *pool, call *self);
 /* Sets the deadline, anew if the task's declaration has arrived since. */
 void call_apply_timeout(ol_pool *pool, call *self);
 void call_wait_for(call *self, engine_run *run);
+/* NULL unless the call with this id still waits for its run. */
+call *call_find_waiting(ol_pool *pool, ol_id id);
 /* Fixes the outcome, for the next turn to deliver. It takes the call from its run, but leaves the
  * run alone. `outcome` may be NULL. */
 void call_decide(ol_pool *pool, call *self, int status, kept_outcome *outcome);

@@ -3,6 +3,7 @@
 
 #include "engine/histogram.h"
 #include "engine/state.h"
+#include "util/sized.h"
 
 enum { WAIT, RUN, TIMES };
 
@@ -16,12 +17,6 @@ void stats_record_run(ol_pool *pool, task *task, uint64_t submitted, const outco
   ol_histogram_record(&task->times[RUN], outcome->finished - outcome->started);
 }
 
-/* The program's struct may be older or newer than ours. */
-static void copy_out(void *to, size_t to_size, const void *from, size_t from_size) {
-  memset(to, 0, to_size);
-  memcpy(to, from, to_size < from_size ? to_size : from_size);
-}
-
 void ol_pool_stats_sized(ol_pool *pool, ol_stats *result, size_t size) {
   ol_stats stats = {.calls = pool->counts,
                     .pending = pool->calls.count,
@@ -33,7 +28,7 @@ void ol_pool_stats_sized(ol_pool *pool, ol_stats *result, size_t size) {
                     .generation = pool->generation,
                     .tasks = pool->task_count};
   if (pool->state != POOL_GONE) pool->door.backend->stats(pool->door.backend, &stats);
-  copy_out(result, size, &stats, sizeof stats);
+  copy_sized(result, size, &stats, sizeof stats);
 }
 
 int ol_pool_task_sized(ol_pool *pool, size_t index, ol_task_info *result, size_t size) {
@@ -47,7 +42,7 @@ int ol_pool_task_sized(ol_pool *pool, size_t index, ol_task_info *result, size_t
                        .concurrency = task->declaration.concurrency,
                        .pending = task->pending,
                        .calls = task->counts};
-  copy_out(result, size, &info, sizeof info);
+  copy_sized(result, size, &info, sizeof info);
   return 0;
 }
 
@@ -55,7 +50,16 @@ int ol_pool_worker_sized(ol_pool *pool, size_t index, ol_worker_info *result, si
   ol_worker_info info = {0};
   if (pool->state == POOL_GONE || !pool->door.backend->worker(pool->door.backend, index, &info))
     return OL_EINVAL;
-  copy_out(result, size, &info, sizeof info);
+  copy_sized(result, size, &info, sizeof info);
+  return 0;
+}
+
+int ol_pool_machine_sized(ol_pool *pool, size_t index, ol_machine_info *result, size_t size) {
+  backend *backend = pool->door.backend;
+  ol_machine_info info = {0};
+  if (pool->state == POOL_GONE || !backend->machine || !backend->machine(backend, index, &info))
+    return OL_EINVAL;
+  copy_sized(result, size, &info, sizeof info);
   return 0;
 }
 
