@@ -7,6 +7,7 @@
 
 #include "broker/format.h"
 #include "os/os.h"
+#include "util/chars.h"
 #include "util/error.h"
 
 #define FIRST_WAIT (10 * MILLISECOND)
@@ -160,10 +161,6 @@ void uplink_free(uplink *self) {
   /* Through volatile, so that no compiler drops it. */
   for (size_t i = 0; i < sizeof self->url.password; i++)
     ((volatile char *)self->url.password)[i] = 0;
-}
-
-static bool starts_with(const char *text, const char *word) {
-  return strncmp(text, word, strlen(word)) == 0;
 }
 
 static void on_error(uplink *self, const char *text, bool in_greeting) {

@@ -1,11 +1,11 @@
 #include "broker/url.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "util/chars.h"
 #include "util/error.h"
 
 #define DIGITS "0123456789"
@@ -28,10 +28,9 @@ static bool decode(char *to, size_t room, const char *from, const char *end) {
       to[size] = *from++;
       continue;
     }
-    if (end - from < 3 || !isxdigit((unsigned char)from[1]) || !isxdigit((unsigned char)from[2]))
-      return false;
-    to[size] = (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16);
-    if (!to[size]) return false;
+    int byte = percent_escape(from, end);
+    if (byte <= 0) return false;
+    to[size] = (char)byte;
     from += 3;
   }
   to[size] = '\0';
