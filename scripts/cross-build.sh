@@ -1,0 +1,50 @@
+#!/bin/sh
+# Usage: cross-build.sh musl|aarch64 TARGET...
+# Builds targets of the engine in build/musl or build/aarch64. Debian has libuv for neither beside
+# its own, so that is built first, from Debian's source package.
+set -eu
+platform=$1
+shift
+cd "$(dirname "$0")/.."
+sources=$PWD/build/libuv
+libuv=$sources/$platform
+
+case $platform in
+musl) toolchain='-DCMAKE_C_COMPILER=musl-gcc' ;;
+aarch64)
+  toolchain='-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_SYSTEM_NAME=Linux
+    -DCMAKE_SYSTEM_PROCESSOR=aarch64'
+  ;;
+*) echo "The platform must be musl or aarch64, not $platform." >&2 && exit 2 ;;
+esac
+
+# apt keeps its lists in the build folder, so this needs no root and changes nothing else.
+fetch_libuv() (
+  mkdir -p "$sources/apt/lists/partial" "$sources/source"
+  cd "$sources/apt"
+  # shellcheck disable=SC2016
+  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+    'Created-By: Packages' 'Origin: Debian' | sort -u >sources.list
+  set -- -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- \
+    -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)"
+  [ -s sources.list ] || { echo "This needs Debian's package lists: run apt-get update." >&2 && exit 1; }
+  apt-get "$@" update
+  apt-get "$@" source --download-only libuv1
+  tar -xf libuv1_*.orig.tar.* -C ../source --strip-components=1
+)
+
+# shellcheck disable=SC2086
+configure() { cmake --log-level=WARNING $toolchain -DCMAKE_BUILD_TYPE=None "$@"; }
+
+[ -e "$sources/source/CMakeLists.txt" ] || fetch_libuv
+if [ ! -e "$libuv/libuv.pc" ]; then
+  configure -S "$sources/source" -B "$libuv/build" -DCMAKE_C_FLAGS='-w -fPIC' -DBUILD_TESTING=OFF
+  cmake --build "$libuv/build" --target uv_a
+  cp "$libuv"/build/libuv*.a "$libuv/libuv.a"
+  printf 'Name: libuv\nDescription: libuv\nVersion: 1\nCflags: -I%s\nLibs: -L%s -luv\n' \
+    "$sources/source/include" "$libuv" >"$libuv/libuv.pc"
+fi
+
+export PKG_CONFIG_LIBDIR="$libuv"
+configure -S . -B "build/$platform" -DCMAKE_C_FLAGS=-O2 -DOFFLOOP_ENGINE_ONLY=ON
+cmake --build "build/$platform" --target "$@"
