@@ -3,12 +3,18 @@ include(CMakePackageConfigHelpers)
 
 # Both are made of one object in which every internal symbol is local, so that none can clash with
 # a name in the program that links it.
-set(sealed ${CMAKE_CURRENT_BINARY_DIR}/offloop.o)
-add_custom_command(OUTPUT ${sealed}
-  COMMAND ${CMAKE_LINKER} -r --whole-archive $<TARGET_FILE:offloop_core> -o ${sealed}
-  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${sealed}
-  DEPENDS offloop_core VERBATIM)
-add_custom_target(offloop_sealed DEPENDS ${sealed})
+if(APPLE)
+  # It has no objcopy, so there the static library shows its internal names.
+  set(sealed $<TARGET_OBJECTS:offloop_core>)
+  add_custom_target(offloop_sealed)
+else()
+  set(sealed ${CMAKE_CURRENT_BINARY_DIR}/offloop.o)
+  add_custom_command(OUTPUT ${sealed}
+    COMMAND ${CMAKE_LINKER} -r --whole-archive $<TARGET_FILE:offloop_core> -o ${sealed}
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${sealed}
+    DEPENDS offloop_core VERBATIM)
+  add_custom_target(offloop_sealed DEPENDS ${sealed})
+endif()
 
 add_library(offloop_module INTERFACE)
 set_target_properties(offloop_module PROPERTIES EXPORT_NAME module)
@@ -29,7 +35,9 @@ set(symbols ${CMAKE_CURRENT_LIST_DIR}/offloop.map)
 set_target_properties(offloop_shared PROPERTIES EXPORT_NAME offloop LINK_DEPENDS ${symbols}
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 # nodelete: a thread that is inside a task outlives its pool, and returns into this code.
-target_link_options(offloop_shared PRIVATE LINKER:--version-script=${symbols} LINKER:-z,nodelete)
+if(NOT APPLE)
+  target_link_options(offloop_shared PRIVATE LINKER:--version-script=${symbols} LINKER:-z,nodelete)
+endif()
 set_target_properties(offloop_static PROPERTIES EXPORT_NAME static)
 
 install(TARGETS offloop_module offloop_shared offloop_static EXPORT offloop)

@@ -16,10 +16,14 @@ add_library(offloop_node MODULE ${addon_sources} ${engine_sources})
 set_target_properties(offloop_node PROPERTIES OUTPUT_NAME offloop PREFIX "" SUFFIX ".node")
 target_include_directories(offloop_node SYSTEM PRIVATE ${NODE_INCLUDE_DIR})
 target_compile_definitions(offloop_node PRIVATE NAPI_VERSION=8)
-target_compile_options(offloop_node PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_libraries(offloop_node PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-# A C task's thread may outlive the Node Worker that loaded the addon.
-target_link_options(offloop_node PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic)
+if(APPLE)
+  target_link_options(offloop_node PRIVATE LINKER:-undefined,dynamic_lookup)
+else()
+  target_compile_options(offloop_node PRIVATE -fno-semantic-interposition -fno-plt)
+  # A C task's thread may outlive the Node Worker that loaded the addon.
+  target_link_options(offloop_node PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic)
+endif()
 # remote.c embeds these.
 file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/broker/lua/*.lua)
 set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/broker/remote.c PROPERTY OBJECT_DEPENDS ${scripts})

@@ -9,20 +9,32 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-const OS = process.env.OFFLOOP_OS || (process.platform === 'linux' ? 'linux' : 'posix');
-const PORTABLE = ['util', 'os', 'channel', 'worker', 'launch', 'local', 'engine', 'broker'];
-const ENGINE = [...PORTABLE, `os/${OS}`];
+// With these two and a cross compiler in CC, it builds for another machine.
+const PLATFORM = process.env.npm_config_platform || process.platform;
+const ARCH = process.env.npm_config_arch || process.arch;
+const OS = process.env.OFFLOOP_OS || (PLATFORM === 'linux' ? 'linux' : 'posix');
+
+const WORKER = ['util', 'os', `os/${OS}`, 'channel', 'worker'];
+const ENGINE = [...WORKER, 'launch', 'local', 'engine', 'broker'];
 const COMPILE_FLAGS = [
   ...['-std=gnu11', '-O2', '-DNDEBUG', '-D_GNU_SOURCE', '-DNAPI_VERSION=8', '-Iinclude', '-Isrc'],
-  ...['-pthread', '-fPIC', '-fvisibility=hidden', '-fno-semantic-interposition', '-fno-plt'],
+  ...['-pthread', '-fPIC', '-fvisibility=hidden'],
   ...['-ffunction-sections', '-fdata-sections', '-fstack-protector-strong'],
 ];
-// Dropping unused sections also frees offloop-worker of the engine's calls to libuv.
-const LINK_FLAGS = ['-pthread', '-ldl', '-Wl,--gc-sections', '-Wl,-z,relro,-z,now'];
-// A C task's thread may outlive the Node Worker that loaded the addon.
-const ADDON_FLAGS = ['-shared', '-Wl,-z,nodelete', '-Wl,-Bsymbolic'];
+const ELF_FLAGS = {
+  compile: ['-fno-semantic-interposition', '-fno-plt'],
+  link: ['-pthread', '-ldl', '-Wl,--gc-sections', '-Wl,-z,relro,-z,now'],
+  // A C task's thread may outlive the Node Worker that loaded the addon.
+  addon: ['-shared', '-Wl,-z,nodelete', '-Wl,-Bsymbolic'],
+};
+const MACH_O_FLAGS = {
+  compile: [],
+  link: ['-Wl,-dead_strip'],
+  addon: ['-shared', '-Wl,-undefined,dynamic_lookup'],
+};
+const FLAGS = PLATFORM === 'darwin' ? MACH_O_FLAGS : ELF_FLAGS;
 
-const target = join('prebuilds', `${process.platform}-${process.arch}`);
+const target = join('prebuilds', `${PLATFORM}-${ARCH}`);
 const stamp = join(target, 'sources.sha256');
 
 function filesIn(folder) {
@@ -44,7 +56,10 @@ function isUpToDate(hash) {
   if (!fs.existsSync(stamp) || fs.readFileSync(stamp, 'utf8') !== hash) return false;
   // In a process of its own, because a binary for another C library may crash the one that loads it.
   const load = 'process.dlopen({ exports: {} }, path.resolve(process.argv[1]))';
-  return spawnSync(process.execPath, ['-e', load, join(target, 'offloop.node')]).status === 0;
+  if (spawnSync(process.execPath, ['-e', load, join(target, 'offloop.node')]).status !== 0)
+    return false;
+  // musl's loader takes some libraries made for glibc, but no program. This one refuses with 2.
+  return spawnSync(join(target, 'offloop-worker')).status === 2;
 }
 
 function includeFlags() {
@@ -76,8 +91,12 @@ async function build(work, hash) {
   const engine = ENGINE.flatMap((name) => sourcesIn(`src/${name}`));
   const addon = sourcesIn('node/addon');
   const program = sourcesIn('src/worker/program');
+  // offloop-worker has no libuv to link with.
+  const worker = WORKER.flatMap((name) => sourcesIn(`src/${name}`)).filter(
+    (file) => !file.endsWith('/loop_driver.c'),
+  );
 
-  const flags = [...COMPILE_FLAGS, ...includeFlags()];
+  const flags = [...COMPILE_FLAGS, ...FLAGS.compile, ...includeFlags()];
   const queue = [...engine, ...addon, ...program].values();
   const lane = async () => {
     for (const source of queue) await cc(...flags, '-c', source, '-o', objectOf(source));
@@ -87,18 +106,17 @@ async function build(work, hash) {
 
   // Renaming leaves a file that some process has loaded, or that a store links to, as it is.
   const link = async (name, sources, ownFlags) => {
-    const objects = [...sources, ...engine].map(objectOf);
-    await cc(...ownFlags, ...objects, ...LINK_FLAGS, '-o', join(work, name));
+    await cc(...ownFlags, ...sources.map(objectOf), ...FLAGS.link, '-o', join(work, name));
     fs.renameSync(join(work, name), join(target, name));
   };
   fs.rmSync(stamp, { force: true });
-  await link('offloop.node', addon, ADDON_FLAGS);
-  await link('offloop-worker', program, []);
+  await link('offloop.node', [...addon, ...engine], FLAGS.addon);
+  await link('offloop-worker', [...program, ...worker], []);
   fs.writeFileSync(stamp, hash);
 }
 
 async function main() {
-  if (process.platform !== 'linux') throw new Error('It runs on Linux only.');
+  if (PLATFORM === 'win32') throw new Error('It does not run on Windows; use WSL 2.');
   process.chdir(fileURLToPath(new URL('..', import.meta.url)));
   const hash = hashOfSources();
   if (isUpToDate(hash)) return;

@@ -1,7 +1,7 @@
 #!/bin/sh
-# Usage: cross-build.sh musl|aarch64 TARGET...
-# Builds targets of the engine in build/musl or build/aarch64. Debian has libuv for neither beside
-# its own, so that is built first, from Debian's source package.
+# Usage: cross-build.sh musl|aarch64|macos TARGET...
+# Builds targets for another platform, in build/PLATFORM. Debian has no libuv for these beside its
+# own, so that is built first, from Debian's source package.
 set -eu
 platform=$1
 shift
@@ -9,13 +9,23 @@ cd "$(dirname "$0")/.."
 sources=$PWD/build/libuv
 libuv=$sources/$platform
 
+parts=-DOFFLOOP_ENGINE_ONLY=ON
+export PKG_CONFIG_LIBDIR="$libuv"
 case $platform in
-musl) toolchain='-DCMAKE_C_COMPILER=musl-gcc' ;;
+musl) export CC=musl-gcc && toolchain= ;;
 aarch64)
-  toolchain='-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_SYSTEM_NAME=Linux
-    -DCMAKE_SYSTEM_PROCESSOR=aarch64'
+  export CC=aarch64-linux-gnu-gcc
+  toolchain='-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64'
   ;;
-*) echo "The platform must be musl or aarch64, not $platform." >&2 && exit 2 ;;
+macos)
+  export CC="$PWD/scripts/macos-cc.sh"
+  toolchain="-DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_SYSTEM_PROCESSOR=arm64 -DCMAKE_SYSTEM_VERSION=22
+    -DCMAKE_AR=$(command -v llvm-ar) -DCMAKE_RANLIB=$(command -v llvm-ranlib)
+    -DCMAKE_INSTALL_NAME_TOOL=false"
+  parts=-DOFFLOOP_RELEASE=ON
+  PKG_CONFIG_LIBDIR=$libuv:$(env -u PKG_CONFIG_LIBDIR pkg-config --variable pc_path pkg-config)
+  ;;
+*) echo "The platform must be musl, aarch64 or macos, not $platform." >&2 && exit 2 ;;
 esac
 
 # apt keeps its lists in the build folder, so this needs no root and changes nothing else.
@@ -38,13 +48,12 @@ configure() { cmake --log-level=WARNING $toolchain -DCMAKE_BUILD_TYPE=None "$@";
 
 [ -e "$sources/source/CMakeLists.txt" ] || fetch_libuv
 if [ ! -e "$libuv/libuv.pc" ]; then
-  configure -S "$sources/source" -B "$libuv/build" -DCMAKE_C_FLAGS='-w -fPIC' -DBUILD_TESTING=OFF
+  configure -S "$sources/source" -B "$libuv/build" -DCMAKE_C_FLAGS='-O1 -w -fPIC' -DBUILD_TESTING=OFF
   cmake --build "$libuv/build" --target uv_a
   cp "$libuv"/build/libuv*.a "$libuv/libuv.a"
   printf 'Name: libuv\nDescription: libuv\nVersion: 1\nCflags: -I%s\nLibs: -L%s -luv\n' \
     "$sources/source/include" "$libuv" >"$libuv/libuv.pc"
 fi
 
-export PKG_CONFIG_LIBDIR="$libuv"
-configure -S . -B "build/$platform" -DCMAKE_C_FLAGS=-O2 -DOFFLOOP_ENGINE_ONLY=ON
+configure -S . -B "build/$platform" -DCMAKE_C_FLAGS='-O2 -Werror' $parts
 cmake --build "build/$platform" --target "$@"

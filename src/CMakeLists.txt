@@ -21,7 +21,7 @@ set_property(SOURCE launch/native.c PROPERTY COMPILE_DEFINITIONS
 # The process in which a module's file runs. It uses nothing of libuv, and so does not load it.
 add_executable(offloop-worker worker/program/main.c)
 target_link_libraries(offloop-worker PRIVATE offloop_core)
-target_link_options(offloop-worker PRIVATE -Wl,--as-needed)
+target_link_options(offloop-worker PRIVATE $<$<NOT:$<BOOL:${APPLE}>>:-Wl,--as-needed>)
 install(TARGETS offloop-worker DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/offloop)
 
 include(${PROJECT_SOURCE_DIR}/cmake/library.cmake)

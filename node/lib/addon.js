@@ -18,10 +18,10 @@ function findAddon() {
   const found = folders.map((folder) => join(folder, 'offloop.node')).find(existsSync);
   if (found) return found;
   throw new Error(
-    process.platform === 'linux'
-      ? `offloop's addon is in neither ${folders.join(' nor ')}. If you use a bundler, mark ` +
-          `"offloop" as external; otherwise build it with "npm rebuild offloop".`
-      : `offloop runs on Linux only, and this is ${process.platform}`,
+    process.platform === 'win32'
+      ? 'offloop does not run on Windows; use WSL 2'
+      : `offloop's addon is in neither ${folders.join(' nor ')}. If you use a bundler, mark ` +
+          `"offloop" as external; otherwise build it with "npm rebuild offloop".`,
   );
 }
 

@@ -34,9 +34,9 @@ typedef struct {
 
 /* `folder` ends with a slash, or is empty for the loader's own search. */
 static void *open_from(const char *folder) {
-  static const char *const names[] = {"libhiredis.so.1", "libhiredis.so.1.3.0",
+  static const char *const names[] = {"libhiredis.so.1",     "libhiredis.so.1.3.0",
                                       "libhiredis.so.1.1.0", "libhiredis.so.1.0.0",
-                                      "libhiredis.so.0.14"};
+                                      "libhiredis.so.0.14",  "libhiredis.dylib"};
   void *library = NULL;
   char path[PATH_MAX];
   for (size_t i = 0; !library && i < sizeof names / sizeof names[0]; i++)
@@ -51,6 +51,9 @@ static void *open_library(void) {
   if (own) strrchr(own, '/')[1] = '\0';
   void *library = own ? open_from(own) : NULL;
   free(own);
+#ifdef __APPLE__
+  if (!library) library = open_from("/opt/homebrew/lib/");
+#endif
   return library ? library : open_from("");
 }
 

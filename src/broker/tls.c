@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/error.h"
 
@@ -58,7 +59,13 @@ struct tls_stream {
 /* Node brings its own OpenSSL, and a second one would bind to parts of that. */
 static void *open_library(void) {
   bool is_present = dlsym(RTLD_DEFAULT, "SSL_CTX_new_ex");
-  return dlopen(is_present ? NULL : "libssl.so.3", RTLD_NOW | RTLD_NODELETE);
+#ifdef __APPLE__
+  const char *homebrew = "/opt/homebrew/lib/libssl.3.dylib";
+  const char *name = access(homebrew, R_OK) == 0 ? homebrew : "libssl.3.dylib";
+#else
+  const char *name = "libssl.so.3";
+#endif
+  return dlopen(is_present ? NULL : name, RTLD_NOW | RTLD_NODELETE);
 }
 
 int tls_load(tls_library **result, ol_error *error) {

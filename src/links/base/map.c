@@ -1,13 +1,13 @@
 #include "links/base/map.h"
 
 #include <stdlib.h>
-#include <sys/auxv.h>
+
+#include "os/os.h"
 
 void map_init(map *self) {
   if (!table_init(&self->table)) out_of_memory();
-  /* The kernel gives every process sixteen random bytes. */
-  const void *random = (const void *)getauxval(AT_RANDOM);
-  memcpy(&self->secret, random, sizeof self->secret);
+  /* Without a secret, a map still works; only a page that was made to collide slows it. */
+  if (os_random(&self->secret, sizeof self->secret) != 0) self->secret = (hash_key){0};
 }
 
 void map_free(map *self) {

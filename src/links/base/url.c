@@ -60,7 +60,8 @@ static const char *next_slash(const char *at, const char *end) {
 }
 
 span url_origin(const char *address) {
-  return span_between(address, strchrnul(strchr(address, ':') + 3, '/'));
+  const char *authority = strchr(address, ':') + 3;
+  return span_between(address, authority + strcspn(authority, "/"));
 }
 
 url_base url_base_of(span address) {

@@ -133,7 +133,7 @@ static void add_srcset(document *out, span list, uint32_t first_line) {
   for (const char *at = list.data; *(at += strspn(at, ", \t\n\r\f"));) {
     span link = {at, strcspn(at, " \t\n\r\f")};
     at = span_end(link);
-    if (at[-1] != ',') at = strchrnul(at, ',');
+    if (at[-1] != ',') at += strcspn(at, ",");
     while (link.data[link.size - 1] == ',') link.size--;
     document_add_link(out, link, line_at(&lines, link.data));
   }
@@ -149,7 +149,7 @@ static void add_refresh(document *out, span content, uint32_t line) {
   if (word_at(at, end, "url") && *skip_spaces(at + 3, end) == '=')
     at = skip_spaces(skip_spaces(at + 3, end) + 1, end);
   if (*at == '"' || *at == '\'') {
-    end = strchrnul(at + 1, *at);
+    end = at + 1 + strcspn(at + 1, (char[]){*at, 0});
     at++;
   }
   if (at < end) document_add_link(out, span_between(at, end), line);
