@@ -48,11 +48,10 @@ configure() { cmake --log-level=WARNING $toolchain -DCMAKE_BUILD_TYPE=None "$@";
 
 [ -e "$sources/source/CMakeLists.txt" ] || fetch_libuv
 if [ ! -e "$libuv/libuv.pc" ]; then
-  configure -S "$sources/source" -B "$libuv/build" -DCMAKE_C_FLAGS='-O1 -w -fPIC' -DBUILD_TESTING=OFF
-  cmake --build "$libuv/build" --target uv_a
-  cp "$libuv"/build/libuv*.a "$libuv/libuv.a"
+  configure -S "$sources/source" -B "$libuv/build" -DCMAKE_C_FLAGS='-w' -DBUILD_TESTING=OFF
+  cmake --build "$libuv/build" --target uv
   printf 'Name: libuv\nDescription: libuv\nVersion: 1\nCflags: -I%s\nLibs: -L%s -luv\n' \
-    "$sources/source/include" "$libuv" >"$libuv/libuv.pc"
+    "$sources/source/include" "$libuv/build" >"$libuv/libuv.pc"
 fi
 
 configure -S . -B "build/$platform" -DCMAKE_C_FLAGS='-O2 -Werror' $parts
