@@ -67,7 +67,8 @@ TEST(offsets_and_lengths_out_of_bounds_are_refused) {
   CHECK(!channel_bytes(self, ARENA_INPUTS, 8, UINT64_MAX));
   CHECK(!channel_bytes(self, ARENA_INPUTS, ARENA_SIZE, 1));
   CHECK(!channel_bytes(self, ARENA_INPUTS, UINT64_MAX, 2));
-  CHECK_NE(ftruncate(self->fd, 0), 0);
+  /* Only Linux can seal a file. */
+  if (!TEST_POSIX) CHECK_NE(ftruncate(self->fd, 0), 0);
   channel_release(self);
 }
 

@@ -103,6 +103,7 @@ TEST_WITH(a_relative_path_is_fixed_when_the_pool_is_made, WORKERS) {
   rig_close();
 }
 
+#if !TEST_POSIX
 TEST_WITH(the_default_worker_count_follows_affinity, "thread") {
   cpu_set_t one;
   CPU_ZERO(&one);
@@ -114,3 +115,4 @@ TEST_WITH(the_default_worker_count_follows_affinity, "thread") {
   CHECK_OK(RUN("echo", "")->status);
   rig_close();
 }
+#endif

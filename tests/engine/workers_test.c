@@ -55,7 +55,9 @@ TEST_WITH(one_task_for_each_worker_gives_each_call_its_own_process, "process") {
 TEST_WITH(nice_is_added_for_workers_only, WORKERS) {
   int own = getpriority(PRIO_PROCESS, 0);
   OPEN(.workers = 1, .nice = 3);
-  CHECK_EQ(number(RUN("act", "nice")), own + 3 < 19 ? own + 3 : 19);
+  /* Only on Linux has a thread a nice value of its own. */
+  int added = TEST_POSIX && strcmp(test_variant(), "thread") == 0 ? 0 : 3;
+  CHECK_EQ(number(RUN("act", "nice")), own + added < 19 ? own + added : 19);
   CHECK_EQ(getpriority(PRIO_PROCESS, 0), own);
   rig_close();
 }

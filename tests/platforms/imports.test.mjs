@@ -16,7 +16,7 @@ const POSIX_HEADERS = words(`arpa/inet ctype dirent dlfcn errno fcntl fnmatch ic
 
 /** Outside POSIX 2008, and in macOS 13. */
 const ALSO_IN_MACOS = new Set(
-  words(`asprintf dladdr environ fts_close fts_open fts_read fts_set getentropy getpagesize madvise
+  words(`asprintf dladdr environ fts_close fts_open fts_read fts_set getentropy getpagesize inet_aton madvise
     memmem mincore pthread_setname_np strcasestr strsep timegm vasprintf`),
 );
 

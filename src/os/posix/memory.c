@@ -11,7 +11,10 @@ int system_fix_size(int file) {
 void *os_memory_map(int memory, uint64_t offset, size_t size, bool writable) {
   int access = writable ? PROT_READ | PROT_WRITE : PROT_READ;
   void *address = mmap(NULL, size, access, MAP_SHARED, memory, (off_t)offset);
-  return address == MAP_FAILED ? NULL : address;
+  if (address == MAP_FAILED) return NULL;
+  /* Reading ahead would only fill holes. */
+  posix_madvise(address, size, POSIX_MADV_RANDOM);
+  return address;
 }
 
 /* Not every file system makes holes. Bytes that are zero already stay clean. */

@@ -1,7 +1,8 @@
-/* The three jobs that no standard covers: making a hole in a file, trimming the heap and finding
- * the running program. Linux's way to do each lets the tests run there. */
+/* The jobs that no standard covers: making a hole in a file, trimming the heap, finding the running
+ * program and staying loaded. Linux's way to do each lets the tests run there. */
 #include "os/posix/posix.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -46,3 +47,13 @@ char *os_own_program(char path[PATH_MAX]) {
   if (!realpath(given, path)) *path = '\0';
   return path;
 }
+
+#ifdef __APPLE__
+/* A thread inside a task may outlive whoever loaded this code. Elsewhere, a linker flag does this.
+ */
+__attribute__((constructor)) static void stay_loaded(void) {
+  Dl_info own;
+  if (dladdr((void *)stay_loaded, &own))
+    dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+#endif

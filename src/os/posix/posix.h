@@ -1,4 +1,4 @@
-/* What the files of this folder share. They use only calls that macOS has, except for three jobs
+/* What the files of this folder share. They use only calls that macOS has, except for the few jobs
  * that no standard covers and that native.c spells for each system. */
 #ifndef OS_POSIX_POSIX_H
 #define OS_POSIX_POSIX_H
