@@ -52,8 +52,8 @@ class Decoder extends Reader {
       this.expectEnd();
       return value;
     } catch (error) {
-      // Damaged text can reach the RegExp and BigInt constructors.
-      throw error instanceof SyntaxError ? malformed('a RegExp or a BigInt is invalid') : error;
+      // Damage can reach the constructors of a RegExp, a BigInt, a buffer or a view.
+      throw error instanceof Error && error.name !== 'Error' ? malformed(error.message) : error;
     } finally {
       this.close();
       this.attachments = NO_ATTACHMENTS;
@@ -134,7 +134,7 @@ class Decoder extends Reader {
       case Tag.REGEXP:
         return this.keep(new RegExp(this.string(), this.string()));
       case Tag.BOXED:
-        return this.keep(Object(this.value()));
+        return this.keep(Object(this.wrapped()));
       case Tag.ERROR:
         return this.container(tag, blankError(this.numbered(ERROR_TYPES)));
       case Tag.DOM_EXCEPTION:
@@ -165,6 +165,16 @@ class Decoder extends Reader {
     const number = this.count();
     if (number >= list.length) throw malformed('a number refers to nothing');
     return list[number];
+  }
+
+  /** What a box or a view holds. Those do not count as depth, so a chain of them is refused. */
+  wrapped() {
+    const tag = this.byte();
+    if (tag === Tag.BOXED || tag === Tag.VIEW || tag === Tag.TRACKING_VIEW) {
+      throw malformed('a box or a view holds another');
+    }
+    this.position--;
+    return this.value();
   }
 
   /** @param {Builder | undefined} shape */
@@ -294,7 +304,7 @@ class Decoder extends Reader {
     const offset = this.count();
     const size = this.count();
     const number = this.objects.push(undefined) - 1;
-    const buffer = this.value();
+    const buffer = this.wrapped();
     if (!(buffer instanceof ArrayBuffer || isAnyArrayBuffer(buffer))) {
       throw malformed('a view has no buffer');
     }
