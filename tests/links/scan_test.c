@@ -100,6 +100,7 @@ TEST(a_declared_charset_is_honoured) {
   HTML("<meta http-equiv=content-type content='text/html; charset=koi8-r'><p id=\xC4>",
        "#\xD0\xB4 ");
   HTML("\xEF\xBB\xBF<meta charset=latin1><a href=\xC3\xA9>", "1:\xC3\xA9 ");
+  check_scan(FORMAT_CSS, "@charset \"windows-1255\";p{b:url(\xE0\xE1", "1:\xD7\x90\xD7\x91 ");
   HTML("<meta charset=unicode><a href=a>", "1:a ");
   HTML("<meta charset=utf-16><a href=a>", "1:a ");
 }

@@ -30,6 +30,8 @@ for (const mode of ['process', 'thread', 'loop']) {
       Buffer.from('{"a":"é"}', 'latin1'),
     );
     assert.deepEqual(await got(latin1), object);
+    const hebrew = typed('text/plain; charset=windows-1255', Buffer.of(0xe0, 0xe1));
+    assert.deepEqual(await got(hebrew), { type: 'string', input: '\u05d0\u05d1' });
     assert.deepEqual(await got(typed('text/csv', '\ufeff1,é')), { type: 'string', input: '1,é' });
     assert.deepEqual(await got(typed('image/png', Buffer.of(0, 255))), {
       type: 'buffer',

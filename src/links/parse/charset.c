@@ -57,6 +57,10 @@ bool charset_convert(text *out, span bytes, span label) {
     from += skipped;
     left -= skipped;
   }
+  /* Some charsets hold a letter back, in case an accent follows. */
+  char held[16], *end = held;
+  iconv(converter, NULL, NULL, &end, &(size_t){sizeof held});
+  text_add_span(out, span_between(held, end));
   iconv_close(converter);
   return true;
 }

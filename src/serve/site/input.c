@@ -32,6 +32,7 @@ static bool find_other_charset(const char *type, char *name, size_t size) {
 }
 
 static bool convert(http_exchange *exchange, const char *charset, ol_bytes text, buffer *room) {
+  enum { SPARE = 16 };
   iconv_t converter = iconv_open("UTF-8", charset);
   if (converter == (iconv_t)-1) {
     http_error(exchange, 415, "the charset \"%s\" is unknown; send UTF-8", charset);
@@ -40,10 +41,16 @@ static bool convert(http_exchange *exchange, const char *charset, ol_bytes text,
   char *in = (char *)text.data;
   size_t left = text.size;
   int failure = E2BIG;
-  for (char *out; failure == E2BIG && (out = buffer_room(room, left + 16));) {
-    size_t space = left + 16;
+  for (char *out; failure == E2BIG && (out = buffer_room(room, left + SPARE));) {
+    size_t space = left + SPARE;
     failure = iconv(converter, &in, &left, &out, &space) == (size_t)-1 ? errno : 0;
     room->size = (size_t)(out - room->data);
+  }
+  /* Some character sets hold a letter back, in case an accent follows. */
+  char *end = failure == 0 ? buffer_room(room, SPARE) : NULL;
+  if (end) {
+    iconv(converter, NULL, NULL, &end, &(size_t){SPARE});
+    room->size = (size_t)(end - room->data);
   }
   iconv_close(converter);
   if (failure == 0 || room->failed) return true;
