@@ -188,7 +188,8 @@ void dispatch_lose_runs(local *self, member *member, const outcome *failure) {
     lose(self, CONTAINER_OF(member->directed.next, run, link), failure);
   /* The slots are the only record that survives a worker killed between two instructions. */
   slot_phase phase;
-  bool owes_nothing = member->has_left && !member->is_garbled;
+  uint64_t claims = atomic_load_explicit(&seat_of(member)->claims, memory_order_relaxed);
+  bool owes_nothing = member->has_left && !member->is_garbled && claims == member->releases_seen;
   for (uint32_t i = 0; !owes_nothing && i < self->slots_ever_used; i++) {
     run *run = self->slots[i].run;
     if (run && claimant_of(self, run, &phase) == member->ticket.seat) lose(self, run, failure);

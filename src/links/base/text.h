@@ -64,7 +64,10 @@ static inline const char *next_field(const char **cursor) {
 static inline span span_of(const char *string) { return (span){string, strlen(string)}; }
 static inline span span_between(const char *a, const char *b) { return (span){a, (size_t)(b - a)}; }
 static inline span text_span(const text *self) { return (span){self->data, self->size}; }
-static inline const char *span_end(span self) { return self.data + self.size; }
+/* An empty span may have no data, and C lets nothing be added to NULL. */
+static inline const char *span_end(span self) {
+  return self.size ? self.data + self.size : self.data;
+}
 
 static inline bool is_space(char c) {
   return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f';
