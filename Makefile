@@ -1,5 +1,6 @@
 # A front for CMake. `make test`, `make lint` and `make bench` take ONLY=area.
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 60
 JOBS ?= $(shell nproc)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export CMAKE_GENERATOR ?= $(if $(shell command -v ninja),Ninja,Unix Makefiles)
@@ -9,6 +10,7 @@ suffix := $(if $(ONLY),-$(ONLY))
 
 .NOTPARALLEL:
 .PHONY: all configure run test lint format bench install uninstall deb clean
+.PHONY: fuzzers fuzz
 .PHONY: need-build need-test need-lint need-bench need-deb
 
 all: configure
@@ -20,13 +22,21 @@ configure: need-build
 run: all
 	build/offloop serve build/examples/fibo.so --input-header fibo --fallback 'hello world'
 
-test: need-test node_modules/.package-lock.json all
+test: need-test node_modules/.package-lock.json all $(if $(filter-out fuzz,$(ONLY)),,fuzzers)
 	cmake --build build --target tests$(suffix)
 	@cmake -S . -B build/asan --log-level=WARNING -DOFFLOOP_SANITIZE=address,undefined
 	cmake --build build/asan --target c-tests$(suffix)
 	@cmake -S . -B build/tsan --log-level=WARNING -DOFFLOOP_SANITIZE=thread
 	cmake --build build/tsan --target c-tests$(suffix)
 	@node tests/run.mjs $(ONLY)
+
+fuzzers: need-test
+	@cmake -S . -B build/fuzz --log-level=WARNING -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \
+	  -DCMAKE_C_FLAGS='-O1 -gline-tables-only' -DOFFLOOP_SANITIZE=fuzzer-no-link,address,undefined
+	cmake --build build/fuzz --target fuzzers
+
+fuzz: fuzzers
+	@FUZZ_SECONDS=$(FUZZ_SECONDS) FUZZ_ONLY=$(ONLY) JOBS=$(JOBS) node --test tests/fuzz/*.test.mjs
 
 # clang-tidy needs the headers that the build generates.
 lint: need-lint node_modules/.package-lock.json all

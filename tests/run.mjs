@@ -1,12 +1,13 @@
 // Usage: node tests/run.mjs [AREA...]
 // Runs the C tests in every build and the node:test files, and counts them together.
-import { execFile, spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { basename, join, relative } from 'node:path';
 import { run } from 'node:test';
 import { inspect, promisify } from 'node:util';
 import { buildDir, rootDir } from './support/paths.mjs';
+import { fixedAddresses } from './support/sanitizers.mjs';
 
 const execute = promisify(execFile);
 const testsDir = join(rootDir, 'tests');
@@ -14,8 +15,6 @@ const jobs = availableParallelism();
 const fileTimeout = 5 * 60_000;
 // A report from a worker process does not change the exit status of the test.
 const sanitizerReport = /(ERROR|WARNING|FATAL): \w+Sanitizer|runtime error:/;
-// Sanitizers before GCC 14 cannot start under the wider address randomisation of newer kernels.
-const fixedAddresses = spawnSync('setarch', ['-R', 'true']).status === 0 ? ['setarch', '-R'] : [];
 const builds = [
   { name: 'plain', dir: buildDir, prefix: [] },
   { name: 'asan', dir: join(buildDir, 'asan'), prefix: fixedAddresses },
