@@ -14,7 +14,7 @@
 #include "util/lanes.h"
 
 /* Changes with this file, so that a worker program of another version refuses to join. */
-#define CHANNEL_MAGIC UINT64_C(0x6f66666c6f6f7001)
+#define CHANNEL_MAGIC UINT64_C(0x6f66666c6f6f7002)
 
 enum {
   CACHE_LINE = 64,
@@ -164,6 +164,9 @@ typedef struct {
   _Atomic bool deep;
   /* Set by the owner before its loop waits; cleared by whoever rings, or by itself. */
   alignas(CACHE_LINE) _Atomic uint32_t owner_listening;
+  /* A result from before this time need not ring: the owner has set a timer, and comes by itself.
+   * It writes this before `owner_listening`. */
+  _Atomic uint64_t quiet_until;
   alignas(CACHE_LINE) _Atomic uint64_t resting[SEAT_WORDS][SET_SPINNING];
   /* Apart from the other sets, because it changes with every call. */
   alignas(CACHE_LINE) _Atomic uint64_t spinning[SEAT_WORDS];

@@ -88,6 +88,13 @@ void presence_notify_owner(channel *self) {
   ring_if_listening(&self->memory->owner_listening, self->owner_doorbell);
 }
 
+bool presence_offer_result(channel *self, uint64_t finished) {
+  if (!atomic_load(&self->memory->owner_listening)) return true;
+  if (finished < atomic_load(&self->memory->quiet_until)) return false;
+  presence_notify_owner(self);
+  return true;
+}
+
 void presence_notify_worker(channel *self, unsigned seat) {
   ring_if_listening(&self->memory->seats[seat].listening, self->doorbells[seat]);
 }

@@ -41,6 +41,8 @@ void presence_summon(channel *self);
 
 /* Ring a doorbell if its side is listening. */
 void presence_notify_owner(channel *self);
+/* The same for a result, unless it comes in the owner's quiet time. False if it has held back. */
+bool presence_offer_result(channel *self, uint64_t finished);
 void presence_notify_worker(channel *self, unsigned seat);
 
 #endif

@@ -39,6 +39,11 @@ static inline void spinner_end(spinner *self, uint64_t offered) {
 #define TINY_RUN (5 * MICROSECOND)
 #define GATHERING (8 * MICROSECOND)
 
+/* A moving average of run times, in which no single long run counts for much. */
+static inline uint64_t typical_after(uint64_t typical, uint64_t took) {
+  return (7 * typical + (took < MILLISECOND ? took : MILLISECOND)) / 8;
+}
+
 /* Lets a few tiny calls or results gather. Taking each as it comes would pull its cache line from
  * the other side while that still writes there. */
 static inline void spinner_gather(uint64_t now) {

@@ -6,6 +6,7 @@
 #include "local/state.h"
 
 enum { MESSAGES_IN_A_ROW = 64, MESSAGES_PER_CLOCK_READING = 4 };
+#define LONGEST_QUIET (500 * MICROSECOND)
 #define PATROL_INTERVAL (5 * MILLISECOND)
 
 /* `small` is where an inline payload goes, aligned for any type. */
@@ -47,9 +48,12 @@ static bool on_result(local *self, member *sender, run *run, const message *mess
   result->started = message->started;
   result->finished = sender->last_active = message->finished;
   sender->runs++;
-  sender->busy += result->finished - result->started;
+  uint64_t took = result->finished - result->started;
+  sender->busy += took;
   self->flapping.failures = 0;
-  self->tiny_results += result->finished - result->started < TINY_RUN;
+  self->tiny_results += took < TINY_RUN;
+  self->typical_run = typical_after(self->typical_run, took);
+  self->last_result = result->finished;
   spinner_end(&self->spinner, result->finished);
   release(self, sender, run);
   supervisor_on_idle(self, result->finished);
@@ -229,10 +233,29 @@ static void on_patrol(ol_pool *pool, timer *timer) {
   if (!queue_is_empty(self->memory)) presence_summon(self->channel);
 }
 
+static void on_quiet_over(ol_pool *pool, timer *timer) { (void)pool, (void)timer; }
+
+/* Waking the owner for each short call of a long queue would take a good part of a core. So results
+ * may gather while the workers get through half of the queue. Returns the end of that time, or 0.
+ */
+static uint64_t begin_quiet(local *self) {
+  if (!presence_is_deep(self->channel) || self->queued_in_channel[LANE_HIGH] > 0 ||
+      self->serving == 0 || self->launcher->shares_loop)
+    return 0;
+  uint64_t length = self->typical_run * (self->sent / (2 * self->serving));
+  if (length > LONGEST_QUIET) length = LONGEST_QUIET;
+  uint64_t end = self->last_result + length, now = os_now();
+  /* A worker's process could have written any time. */
+  if (length < 2 * self->typical_run || end <= now || self->last_result > now) return 0;
+  if (!timer_runs(&self->quiet)) timer_start(self->pool, &self->quiet, end, on_quiet_over);
+  return end;
+}
+
 bool replies_rest(backend *base) {
   local *self = local_of(base);
   if (!timer_runs(&self->patrol) && needs_patrol(self))
     timer_start(self->pool, &self->patrol, os_now() + PATROL_INTERVAL, on_patrol);
+  atomic_store(&self->memory->quiet_until, begin_quiet(self));
   atomic_store(&self->memory->owner_listening, 1);
   return !has_news(self);
 }

@@ -80,7 +80,8 @@ typedef struct local {
   arena inputs, constants;
   spinner spinner;
   unsigned tiny_results; /* in the last poll */
-  timer patrol, trim;
+  uint64_t typical_run, last_result;
+  timer quiet, patrol, trim;
 
   /* dispatch.c */
   queue_writer queue;

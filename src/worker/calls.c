@@ -126,8 +126,7 @@ void worker_finish(worker *self, held_call *call, int status) {
   if (held_is_cancelled(own)) output_clear(self, &own->output);
   if (output_seal(self, &own->output, status ? NULL : own->content_type, &result) != 0)
     result.status = -OL_ENOMEM;
-  uint64_t took = now - result.started;
-  self->typical_run = (7 * self->typical_run + (took < MILLISECOND ? took : MILLISECOND)) / 8;
+  self->typical_run = typical_after(self->typical_run, now - result.started);
   release(self, own, &result);
 }
 

@@ -63,6 +63,8 @@ static void wait_for_owner(worker *self, uint64_t timeout) {
 
 bool rest(worker *self, uint64_t now, turn_result *result) {
   bool alone = !self->settings->shares_loop, claiming = may_claim(self);
+  if (self->owes_ring) presence_notify_owner(self->channel);
+  self->owes_ring = false;
   if (self->must_look_again || mailbox_overflows(&self->outbox)) {
     if (alone) wait_for_owner(self, DOZE);
     return false;

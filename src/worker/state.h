@@ -83,6 +83,7 @@ struct worker {
   spinner spinner;
   uint64_t typical_run;
   bool must_look_again; /* something waits for which no doorbell will ring */
+  bool owes_ring;       /* for a result in the owner's quiet time */
   bool has_dozed, listening;
   int joined_set; /* or -1 */
   void (*on_work)(void *context);

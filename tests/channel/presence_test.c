@@ -53,6 +53,17 @@ TEST(a_worker_that_is_not_present_is_never_summoned) {
   channel_release(self);
 }
 
+TEST(only_a_result_in_the_quiet_time_leaves_a_listening_owner_asleep) {
+  channel *self = open_channel();
+  self->memory->quiet_until = 100;
+  self->memory->owner_listening = 1;
+  CHECK(!presence_offer_result(self, 99));
+  CHECK(!os_wait_readable(self->owner_doorbell, 0));
+  CHECK(presence_offer_result(self, 100));
+  CHECK(os_wait_readable(self->owner_doorbell, 0));
+  channel_release(self);
+}
+
 enum { ROUNDS = 20000 };
 
 /* Sleeps by the protocol until `counter` reaches `value`. A lost wake-up hangs here. */

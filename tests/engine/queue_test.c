@@ -59,6 +59,23 @@ TEST_WITH(no_call_waits_behind_a_long_one_while_a_worker_is_free, MODES) {
   rig_close();
 }
 
+TEST_WITH(short_results_arrive_though_their_worker_went_on_to_an_endless_call, WORKERS) {
+  enum { SHORT = 40, BEHIND = 100 };
+  OPEN(.workers = 1);
+  for (int gate = 0, done = 0; gate < 10; gate += 2, done += 1 + SHORT + BEHIND) {
+    char before[] = {'@', (char)('0' + gate), '\0'}, after[] = {'@', (char)('1' + gate), '\0'};
+    SUBMIT("work", before);
+    /* A nap is long enough for the owner to fall asleep between two results. */
+    for (int i = 0; i < SHORT; i++) SUBMIT("act", "nap");
+    for (int i = 0; i < BEHIND; i++) SUBMIT("work", after);
+    open_gate(gate);
+    AWAIT(rig.settled == done + 1 + SHORT);
+    open_gate(gate + 1);
+    AWAIT(rig.settled == done + 1 + SHORT + BEHIND);
+  }
+  rig_close();
+}
+
 TEST_WITH(workers_drain_a_full_channel_while_the_owner_is_busy, WORKERS) {
   OPEN(.workers = 2);
   for (int i = 0; i < OL_CHANNEL_CAPACITY; i++) SUBMIT("work", "");

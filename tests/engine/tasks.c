@@ -211,6 +211,7 @@ int act(ol_call *call) {
   if (asks(call, "reply too much")) return ol_reply(call, "", OL_MAX_PAYLOAD + 1);
   if (asks(call, "emit too much")) return ol_emit(call, "", OL_MAX_PAYLOAD + 1);
   if (asks(call, "reply twice")) return ol_reply(call, "first", 5) || ol_reply(call, "last", 4);
+  if (asks(call, "nap")) usleep(30);
   if (asks(call, "grow")) return grow_reply(call);
   if (asks(call, "waste")) return waste_room(call);
   if (asks(call, "type")) return set_types(call);
