@@ -1,6 +1,6 @@
 // Generator tasks: the loop's delay, the cost of slicing, and a short call among long ones.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { median, percentile, printTable, quick } from '../support/index.mjs';
+import { compare, median, percentile, printTable, quick } from '../support/index.mjs';
 import { roundsPerMillisecond, turnsDuring, work } from './support/measure.mjs';
 import { WORKERS, loadOffloop, pools, taskFile } from './support/pools.mjs';
 
@@ -29,6 +29,7 @@ async function loopDelay() {
     rows.push([way, median(turns), percentile(turns, 99)]);
   }
   await pool.close();
+  compare('Node, on the loop', 'loop delay p99, against setImmediate', rows[1][2], rows[0][2]);
   printTable('Loop delay with 10 sliced calls, in ms', ['way', 'p50', 'p99'], rows);
 }
 
@@ -64,7 +65,7 @@ async function shortAmongLong() {
     ['offloop processes', 'sliced'],
     ['piscina, one call a worker', 'unsliced'],
   ]) {
-    const pool = await pools[name].open('work.cjs');
+    const pool = await pools[name].open({ file: 'work.cjs' });
     await times(WORKERS, () => pool.run(task, 50 * perMillisecond));
     let isOver = false;
     const long = times(WORKERS, async () => {
@@ -82,6 +83,7 @@ async function shortAmongLong() {
     await pool.close();
     rows.push([name, median(latencies), percentile(latencies, 99)]);
   }
+  compare('Node, threads', 'a short call among long ones, p99', rows[2][2], rows[0][2]);
   printTable('A short call while every worker runs 1 s calls, in ms', ['pool', 'p50', 'p99'], rows);
 }
 

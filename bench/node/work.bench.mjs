@@ -1,8 +1,10 @@
 // Tasks that compute: how near a pool comes to the ideal speed-up, and what it costs to start.
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { median, printTable, quick, treeUsage } from '../support/index.mjs';
+import { Worker } from 'node:worker_threads';
+import { compare, formatNumber, median, printTable, quick, treeUsage } from '../support/index.mjs';
 import { isolated, roundsPerMillisecond, work } from './support/measure.mjs';
-import { WORKERS, pools } from './support/pools.mjs';
+import { WORKERS, pools, taskFile } from './support/pools.mjs';
 
 async function timed(action) {
   const cpu = treeUsage().cpuSeconds;
@@ -11,11 +13,11 @@ async function timed(action) {
   return { wall: performance.now() - started, cpu: 1000 * (treeUsage().cpuSeconds - cpu) };
 }
 
-async function speedUp(name, rounds, calls) {
+async function speedUp(name, rounds, calls, inFlight) {
   const pool = await pools[name].open({ file: 'work.cjs' });
   const inPool = (count) =>
     Promise.all(
-      Array.from({ length: 16 }, async () => {
+      Array.from({ length: inFlight }, async () => {
         while (count-- > 0) await pool.run('compute', rounds);
       }),
     );
@@ -29,9 +31,16 @@ async function speedUp(name, rounds, calls) {
   return { ofIdeal: alone.wall / pooled.wall, cpu: pooled.cpu / calls };
 }
 
+/** What no pool of threads can beat. */
+function bareWorkers() {
+  const start = () => new Worker(taskFile('once.cjs'), { workerData: 0 });
+  const answers = Array.from({ length: WORKERS }, () => once(start(), 'message'));
+  return { run: () => Promise.race(answers), close() {} };
+}
+
 async function startUp(name) {
   const started = performance.now();
-  const pool = await pools[name].open({ file: 'work.cjs' });
+  const pool = pools[name] ? await pools[name].open({ file: 'work.cjs' }) : bareWorkers();
   await pool.run('echo', 1);
   const firstResult = performance.now() - started;
   await sleep(200);
@@ -47,31 +56,34 @@ const names = ['offloop', 'offloop processes', 'piscina'];
 const perMillisecond = roundsPerMillisecond();
 
 printTable(
-  'Computing tasks, two workers and 16 calls in flight',
-  ['task', 'pool', 'of the ideal speed-up', 'CPU ms a call'],
-  [0.1, 1, 100].flatMap((milliseconds) =>
-    names.map((name) => {
-      const calls = Math.round((quick ? 400 : 1000) / milliseconds);
-      const { ofIdeal, cpu } = measure(
-        'speedUp',
-        name,
-        Math.round(milliseconds * perMillisecond),
-        calls,
-      );
-      return [`${milliseconds} ms`, name, `${(100 * ofIdeal).toFixed(0)}%`, cpu];
-    }),
-  ),
+  'Computing tasks on two workers: the share of the ideal speed-up, and CPU ms a call',
+  ['task (calls in flight)', ...names],
+  [
+    [0.01, 256],
+    [0.1, 256],
+    [0.1, 16],
+    [1, 16],
+    [100, 16],
+  ].map(([milliseconds, inFlight]) => {
+    const calls = Math.round((quick ? 400 : 1000) / milliseconds);
+    const rounds = Math.round(milliseconds * perMillisecond);
+    const cells = names.map((name) => {
+      const { ofIdeal, cpu } = measure('speedUp', name, rounds, calls, inFlight);
+      return `${(100 * ofIdeal).toFixed(0)}%, ${formatNumber(cpu)}`;
+    });
+    return [`${milliseconds} ms (${inFlight})`, ...cells];
+  }),
 );
 
+const starts = [...names, 'poolifier', 'tinypool', 'workerpool', 'two bare Workers'].map((name) => {
+  const runs = Array.from({ length: quick ? 3 : 7 }, () => measure('startUp', name));
+  const typical = (figure) => median(runs.map((run) => run[figure]));
+  return [name, typical('firstResult'), pools[name] ? typical('memory') : ''];
+});
+const peers = starts.filter(([name]) => pools[name] && !name.startsWith('offloop'));
+compare('Node, threads', 'cold start', Math.min(...peers.map(([, time]) => time)), starts[0][1]);
 printTable(
   'Starting a pool of two workers',
   ['pool', 'ms from import to first result', 'idle MiB, with the program'],
-  names.map((name) => {
-    const runs = Array.from({ length: quick ? 3 : 5 }, () => measure('startUp', name));
-    return [
-      name,
-      median(runs.map((run) => run.firstResult)),
-      median(runs.map((run) => run.memory)),
-    ];
-  }),
+  starts,
 );
