@@ -136,9 +136,12 @@ test('a module that cannot start gets one clear line', (t) => {
   const dir = tempDir(t);
   writeFileSync(join(dir, 'throws.js'), 'throw new Error("no model file")');
   writeFileSync(join(dir, 'none.mjs'), 'export default { a() {} }; export class B {}');
+  for (const name of ['upper.JS', 'view.tsx']) writeFileSync(join(dir, name), 'export {}');
   for (const [name, cause, PATH = process.env.PATH] of [
     ['throws.js', /cannot load .*throws\.js: no model file/],
     ['none.mjs', /it exports no function/],
+    ['upper.JS', /Unknown file extension "\.JS"/],
+    ['view.tsx', /--import tsx/],
     ['missing.js', /cannot load .*missing\.js: there is no such file/],
     ['throws.js', /needs Node\.js, and "node" is not in PATH/, dir],
   ]) {

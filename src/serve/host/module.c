@@ -1,6 +1,7 @@
 #include "serve/host/module.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "serve/js/script_pool.h"
 
@@ -35,10 +36,11 @@ const char *pool_config_mode_name(const pool_config *config) {
 }
 
 bool module_is_script(const char *path) {
-  static const char *const endings[] = {".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"};
+  static const char *const endings[] = {".js",  ".mjs", ".cjs", ".ts",
+                                        ".mts", ".cts", ".jsx", ".tsx"};
   const char *ending = strrchr(path, '.');
   for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++)
-    if (strcmp(ending, endings[i]) == 0) return true;
+    if (strcasecmp(ending, endings[i]) == 0) return true;
   return false;
 }
 
