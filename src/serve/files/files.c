@@ -19,7 +19,7 @@ enum { SMALL_FILE = DOWNLOAD_BLOCK, ALWAYS_SENT = 64 << 10 };
 /* Until it comes back from the pool, the loop touches only `exchange`. */
 typedef struct {
   uv_work_t work;
-  site *owner;
+  static_folder *folder;
   http_exchange *exchange; /* NULL once the client has gone */
   int fd;                  /* of a large file, or -1 */
   int error;
@@ -31,7 +31,7 @@ typedef struct {
 
 static void open_file(uv_work_t *work) {
   opening *self = work->data;
-  int fd = lookup_file(self->owner->config->static_folder, self->path, &self->file);
+  int fd = lookup_file(self->folder->path, self->path, &self->file);
   self->error = fd < 0 ? -fd : 0;
   if (fd < 0) return;
   self->is_local = os_file_is_local(fd);
@@ -60,7 +60,7 @@ static void explain_error(const opening *self) {
   if (self->error == EISDIR && path[strlen(path) - 1] != '/')
     redirect_to_folder(self->exchange);
   else if (self->error == ENOENT || self->error == EISDIR)
-    site_not_found(self->owner, self->exchange);
+    self->folder->not_found(self->folder, self->exchange);
   else
     http_error(self->exchange, 503, "cannot read the file: %s", strerror(self->error));
 }
@@ -109,7 +109,7 @@ static void answer(opening *self) {
   if (self->error) return explain_error(self);
   if (self->fd < 0) {
     if (self->may_be_kept)
-      recent_keep(&self->owner->recent, self->path, &self->file, self->content.data);
+      recent_keep(&self->folder->recent, self->path, &self->file, self->content.data);
     return send_small(self->exchange, self->path, &self->file, self->content.data);
   }
   selection part = begin_reply(self->exchange, self->path, &self->file);
@@ -129,25 +129,24 @@ static void on_opened(uv_work_t *work, int status) {
 
 static void on_client_gone(void *context) { ((opening *)context)->exchange = NULL; }
 
-static void start_opening(site *owner, http_exchange *exchange, const char *path) {
+static void start_opening(static_folder *folder, http_exchange *exchange, const char *path) {
   static const http_watcher watcher = {on_client_gone, NULL};
   size_t size = strlen(path) + 1;
   opening *self = malloc(sizeof *self + size);
   if (!self) return http_error(exchange, 503, "the server is out of memory");
-  *self = (opening){.owner = owner, .exchange = exchange, .fd = -1};
+  *self = (opening){.folder = folder, .exchange = exchange, .fd = -1};
   self->work.data = self;
   memcpy(self->path, path, size);
   http_watch(exchange, &watcher, self);
   uv_queue_work(http_loop_of(exchange), &self->work, open_file, on_opened);
 }
 
-void files_serve(site *owner, http_exchange *exchange, const char *name) {
+void files_serve(static_folder *folder, http_exchange *exchange, const char *name) {
   char path[PATH_MAX];
-  if (!lookup_path(path, owner->config->static_folder, name))
-    return site_not_found(owner, exchange);
-  const recent_file *known = recent_find(&owner->recent, path);
+  if (!lookup_path(path, folder->path, name)) return folder->not_found(folder, exchange);
+  const recent_file *known = recent_find(&folder->recent, path);
   if (known)
     send_small(exchange, path, &known->file, known->content);
   else
-    start_opening(owner, exchange, path);
+    start_opening(folder, exchange, path);
 }

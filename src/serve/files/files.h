@@ -1,9 +1,16 @@
 #ifndef SERVE_FILES_FILES_H
 #define SERVE_FILES_FILES_H
 
-#include "serve/site/site.h"
+#include "serve/files/recent.h"
+#include "serve/http/http.h"
 
-/* Answers a GET or HEAD with the file `name` in the static folder, or through site_not_found. */
-void files_serve(site *owner, http_exchange *exchange, const char *name);
+typedef struct static_folder {
+  const char *path;
+  void (*not_found)(struct static_folder *self, http_exchange *exchange); /* must answer */
+  recent_files recent;
+} static_folder;
+
+/* Answers a GET or HEAD with the file `name` in the folder. */
+void files_serve(static_folder *folder, http_exchange *exchange, const char *name);
 
 #endif

@@ -39,7 +39,7 @@ static bool evict_idle_connection(http_server *server) {
 /* Returns 0 or an errno. */
 static int accept_one(http_server *server) {
   if (is_full(server)) return EMFILE;
-  peer_address peer;
+  socket_address peer;
   socklen_t size = sizeof peer;
   int fd = os_accept(server->listener, &peer.any, &size);
   if (fd < 0) return errno;

@@ -209,7 +209,7 @@ static void on_event(uv_poll_t *poll, int status, int events) {
   connection_advance(self);
 }
 
-void connection_open(http_server *server, int fd, const peer_address *peer) {
+void connection_open(http_server *server, int fd, const socket_address *peer) {
   connection *self = calloc(1, sizeof *self);
   if (!self || uv_poll_init(server->loop, &self->poll, fd) != 0) {
     free(self);

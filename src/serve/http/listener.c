@@ -16,12 +16,6 @@
  * that a slow reader's progress shows. */
 enum { BACKLOG = 65535, MOST_UNSENT_IN_KERNEL = 256 << 10 };
 
-typedef union {
-  struct sockaddr any;
-  struct sockaddr_in v4;
-  struct sockaddr_in6 v6;
-} socket_address;
-
 static socket_address address_of(int fd) {
   socket_address address = {.v6 = {0}};
   getsockname(fd, &address.any, &(socklen_t){sizeof address});

@@ -1,7 +1,14 @@
 #ifndef SERVE_HTTP_LISTENER_H
 #define SERVE_HTTP_LISTENER_H
 
+#include <netinet/in.h>
 #include <offloop.h>
+
+typedef union {
+  struct sockaddr any;
+  struct sockaddr_in v4;
+  struct sockaddr_in6 v6;
+} socket_address;
 
 typedef struct {
   int fd;

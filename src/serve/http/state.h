@@ -3,10 +3,10 @@
 #define SERVE_HTTP_STATE_H
 
 #include "serve/http/http.h"
+#include "serve/http/listener.h"
 #include "util/list.h"
 
 #include <llhttp.h>
-#include <netinet/in.h>
 
 enum { READ_SIZE = 256 << 10, BATCH_SIZE = 32 << 10, LARGE_BODY = 64 << 10 };
 
@@ -61,12 +61,6 @@ typedef enum {
   WAIT_HANG_UP
 } connection_wait;
 
-typedef union {
-  struct sockaddr any;
-  struct sockaddr_in v4;
-  struct sockaddr_in6 v6;
-} peer_address;
-
 typedef struct connection {
   uv_poll_t poll;
   list link;
@@ -75,7 +69,7 @@ typedef struct connection {
   http_exchange *exchange;
   buffer unread; /* pipelined input that waits its turn */
   buffer unsent; /* output that the socket has not taken */
-  peer_address peer;
+  socket_address peer;
   int fd;
   int events;
   connection_wait wait;
@@ -139,7 +133,7 @@ void accept_start(http_server *server);
 void accept_remaining(http_server *server);
 
 /* connection.c */
-void connection_open(http_server *server, int fd, const peer_address *peer);
+void connection_open(http_server *server, int fd, const socket_address *peer);
 void connection_read(connection *self);
 /* Does all that the connection's state allows. Call it after any change from outside. */
 void connection_advance(connection *self);

@@ -1,11 +1,11 @@
 #include "serve/site/site.h"
 
-#include "serve/files/files.h"
 #include "serve/http/listener.h"
 #include "serve/site/call.h"
 #include "serve/site/guard.h"
 #include "serve/site/pages.h"
 #include "serve/text/escape.h"
+#include "util/list.h"
 
 /* For workers, files and logs. */
 enum { RESERVED_DESCRIPTORS = 512, MOST_LISTED_BYTES = 1000 };
@@ -47,15 +47,42 @@ static bool check_method(http_exchange *exchange, route route) {
   return false;
 }
 
+/* Answers a request that names no task and no file. */
+static void not_found(const site *self, http_exchange *exchange) {
+  const char *fallback = self->config->fallback;
+  if (fallback) return http_reply(exchange, 200, HTTP_TEXT, (ol_bytes){fallback, strlen(fallback)});
+  const char *path = http_request_of(exchange)->path;
+  if (self->config->static_folder || self->config->pages_only)
+    return http_error(exchange, 404, "nothing is at %.200s", path);
+  buffer names = {0}, listed = {0};
+  self->service->list_tasks(self->service, &names);
+  for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1) {
+    bool is_cut = at > MOST_LISTED_BYTES;
+    buffer_print(&listed, "%s%s", at ? ", " : "", is_cut ? "..." : names.data + at);
+    if (is_cut) break;
+  }
+  const char *tasks = listed.size ? buffer_text(&listed) : "no tasks";
+  if (path[1])
+    http_error(exchange, 404, "task \"%.200s\" is not in the module; it has: %s", path + 1, tasks);
+  else
+    http_error(exchange, 404, "call /TASK, or see /" PAGES_FOLDER "/; the module has: %s", tasks);
+  buffer_free(&names);
+  buffer_free(&listed);
+}
+
+static void on_no_file(static_folder *files, http_exchange *exchange) {
+  not_found(CONTAINER_OF(files, site, files), exchange);
+}
+
 static void dispatch(site *self, http_exchange *exchange, route route, const char *name) {
   if (route == ROUTE_TASK)
     call_task(self, exchange, name);
   else if (route != ROUTE_OTHER)
     pages_serve(self, exchange, name);
   else if (self->config->static_folder && http_request_of(exchange)->method <= METHOD_HEAD)
-    files_serve(self, exchange, name);
+    files_serve(&self->files, exchange, name);
   else
-    site_not_found(self, exchange);
+    not_found(self, exchange);
 }
 
 /* A request with a body comes here twice, and is judged each time, since a reload may change its
@@ -80,29 +107,7 @@ static bool on_body_announced(http_exchange *exchange, void *context) {
 
 static void on_request(http_exchange *exchange, void *context) { handle(context, exchange, true); }
 
-static void on_sweep(void *context) { recent_clear(&((site *)context)->recent); }
-
-void site_not_found(const site *self, http_exchange *exchange) {
-  const char *fallback = self->config->fallback;
-  if (fallback) return http_reply(exchange, 200, HTTP_TEXT, (ol_bytes){fallback, strlen(fallback)});
-  const char *path = http_request_of(exchange)->path;
-  if (self->config->static_folder || self->config->pages_only)
-    return http_error(exchange, 404, "nothing is at %.200s", path);
-  buffer names = {0}, listed = {0};
-  self->service->list_tasks(self->service, &names);
-  for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1) {
-    bool is_cut = at > MOST_LISTED_BYTES;
-    buffer_print(&listed, "%s%s", at ? ", " : "", is_cut ? "..." : names.data + at);
-    if (is_cut) break;
-  }
-  const char *tasks = listed.size ? buffer_text(&listed) : "no tasks";
-  if (path[1])
-    http_error(exchange, 404, "task \"%.200s\" is not in the module; it has: %s", path + 1, tasks);
-  else
-    http_error(exchange, 404, "call /TASK, or see /" PAGES_FOLDER "/; the module has: %s", tasks);
-  buffer_free(&names);
-  buffer_free(&listed);
-}
+static void on_sweep(void *context) { recent_clear(&((site *)context)->files.recent); }
 
 bool site_start(site *self, uv_loop_t *loop, int listener, http_traffic *traffic, size_t index,
                 size_t count) {
@@ -120,6 +125,7 @@ bool site_start(site *self, uv_loop_t *loop, int listener, http_traffic *traffic
   int64_t share = (limits->max_connections + (int64_t)count - 1) / (int64_t)count;
   limits->max_connections = listener_capacity(share, RESERVED_DESCRIPTORS);
   limits->max_buffered /= (int64_t)count;
+  self->files = (static_folder){.path = self->config->static_folder, .not_found = on_no_file};
   self->on_loopback = listener_is_loopback(listener);
   self->server = http_server_start(loop, listener, &options);
   return self->server != NULL;

@@ -3,7 +3,7 @@
 #define SERVE_SITE_SITE_H
 
 #include "cli/args.h"
-#include "serve/files/recent.h"
+#include "serve/files/files.h"
 #include "serve/http/http.h"
 #include "serve/service.h"
 
@@ -27,7 +27,7 @@ typedef struct {
   const site_config *config;
   service *service;
   bool on_loopback;
-  recent_files recent;
+  static_folder files;
   http_server *server; /* end the site with http_server_close */
 } site;
 
@@ -35,8 +35,5 @@ typedef struct {
  * `traffic` and the limits. False if memory ran out. */
 bool site_start(site *self, uv_loop_t *loop, int listener, http_traffic *traffic, size_t index,
                 size_t count);
-
-/* Answers a request that names no task and no file. */
-void site_not_found(const site *self, http_exchange *exchange);
 
 #endif
