@@ -46,8 +46,6 @@ void text_free(text *self) {
   *self = (text){0};
 }
 
-static bool is_scalar(uint32_t code) { return code < 0xD800 || (code > 0xDFFF && code < 0x110000); }
-
 void text_add_code_point(text *self, uint32_t code) {
   static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
   if (code == 0 || !is_scalar(code)) code = REPLACEMENT_CHARACTER;
@@ -57,22 +55,10 @@ void text_add_code_point(text *self, uint32_t code) {
 }
 
 uint32_t next_code_point(span *rest) {
-  static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-  const uint8_t *bytes = (const uint8_t *)rest->data;
-  rest->data++;
-  rest->size--;
-  if (bytes[0] < 0x80) return bytes[0];
-  size_t more = (size_t)1 + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
-  if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || more > rest->size) return REPLACEMENT_CHARACTER;
-  uint32_t code = bytes[0] & 0x3Fu >> more;
-  for (size_t i = 1; i <= more; i++) {
-    if ((bytes[i] & 0xC0) != 0x80) return REPLACEMENT_CHARACTER;
-    code = code << 6 | (bytes[i] & 0x3F);
-  }
-  if (code < least[more] || !is_scalar(code)) return REPLACEMENT_CHARACTER;
-  rest->data += more;
-  rest->size -= more;
-  return code;
+  uint32_t code;
+  size_t length = utf8_read(rest->data, rest->size, &code);
+  *rest = span_between(rest->data + (length ? length : 1), span_end(*rest));
+  return length ? code : REPLACEMENT_CHARACTER;
 }
 
 span span_trim(span self) {

@@ -2,10 +2,7 @@
 #ifndef LINKS_BASE_TEXT_H
 #define LINKS_BASE_TEXT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
+#include "util/chars.h"
 
 typedef struct {
   const char *data;
@@ -72,14 +69,6 @@ static inline const char *span_end(span self) {
 static inline bool is_space(char c) {
   return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f';
 }
-static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-static inline bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
-static inline char to_lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c | 32 : c); }
-/* -1 for anything but a hexadecimal digit. */
-static inline int hex_value(char c) {
-  if (is_digit(c)) return c - '0';
-  return to_lower(c) >= 'a' && to_lower(c) <= 'f' ? to_lower(c) - 'a' + 10 : -1;
-}
 
 static inline const char *skip_spaces(const char *at, const char *end) {
   while (at < end && is_space(*at)) at++;
@@ -94,10 +83,6 @@ static inline bool word_at(const char *at, const char *end, const char *word) {
 }
 static inline bool span_is(span self, const char *word) {
   return self.size == strlen(word) && word_at(self.data, span_end(self), word);
-}
-
-static inline bool starts_with(const char *string, const char *prefix) {
-  return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
 span span_trim(span self);

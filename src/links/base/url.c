@@ -34,9 +34,8 @@ void url_encode_file_path(text *out, span path) { encode(out, path, IN_PATH | IN
 static void decode(text *out, span encoded, int kept) {
   const char *at = encoded.data, *end = span_end(encoded);
   for (const char *sign; at < end && (sign = memchr(at, '%', (size_t)(end - at)));) {
-    bool valid = end - sign > 2 && hex_value(sign[1]) >= 0 && hex_value(sign[2]) >= 0;
-    int byte = valid ? hex_value(sign[1]) * 16 + hex_value(sign[2]) : 0;
-    valid = byte != 0 && byte != kept;
+    int byte = percent_escape(sign, end);
+    bool valid = byte > 0 && byte != kept;
     text_add_span(out, span_between(at, sign));
     text_add_char(out, (char)(valid ? byte : '%'));
     at = sign + (valid ? 3 : 1);
