@@ -26,6 +26,16 @@ test('a crawl stays in its folder, and asks for each address once', async (t) =>
   assert.equal(report.pages, 2);
 });
 
+test('each of many hosts gets one connection for all its links', async (t) => {
+  const hosts = numbered(12, '127.0.1.1').map((host) => serve(t, { '*': '' }, { host }));
+  const sites = await Promise.all(hosts);
+  const links = numbered(4).flatMap((path) => sites.map(({ url }) => url + path));
+  const cwd = makeFolder(t, { 'index.html': linksTo(...links) });
+  const report = await check(['.', '--concurrency=2', '--host-concurrency=1'], { cwd });
+  assert.deepEqual([report.links, report.urls], [links.length, []]);
+  for (const site of sites) assert.deepEqual([site.requests.length, site.connections], [4, 1]);
+});
+
 test('--no-external sends nothing to another origin, even by a redirect', async (t) => {
   const other = await serve(t, {});
   const site = await serve(t, {

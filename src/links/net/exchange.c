@@ -52,8 +52,13 @@ static size_t on_bytes(char *bytes, size_t one, size_t size, void *context) {
 exchange *exchange_new(const options *settings) {
   exchange *self = allocate(sizeof *self);
   CURL *easy = self->easy = curl_easy_init();
-  if (!easy) out_of_memory();
+  /* A cache of names for each handle: libcurl's gets slower with every host that it holds. */
+  CURLSH *names = curl_share_init();
+  if (!easy || !names ||
+      curl_share_setopt(names, CURLSHOPT_SHARE, CURL_LOCK_DATA_DNS) != CURLSHE_OK)
+    out_of_memory();
   self->options = settings;
+  curl_easy_setopt(easy, CURLOPT_SHARE, names);
   curl_easy_setopt(easy, CURLOPT_PRIVATE, self);
   curl_easy_setopt(easy, CURLOPT_WRITEDATA, self);
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
@@ -85,21 +90,30 @@ static int forbid_lookup(void *resolver, void *reserved, void *context) {
   return 1;
 }
 
+static void add_pin_change(exchange *self, char *change) {
+  if (!(self->pin_changes = curl_slist_append(self->pin_changes, change))) out_of_memory();
+  free(change);
+}
+
 /* A name that did not resolve here may only go to the proxy, whatever no_proxy says. */
 static void pin_address(exchange *self) {
-  const host *server = self->fetch->host;
-  curl_slist_free_all(self->pinned_address);
-  self->pinned_address = NULL;
-  if (!server->lookup_error && *server->entry.key != '[') {
-    long port;
-    host_name_of(self->fetch->address, &port);
+  const host *server = self->fetch->host, *former = self->pinned_host;
+  bool is_pinned = !server->lookup_error && *server->entry.key != '[';
+  long port;
+  host_name_of(self->fetch->address, &port);
+  curl_slist_free_all(self->pin_changes);
+  self->pin_changes = NULL;
+  if (is_pinned) {
+    if (former && (server != former || port != self->pinned_port))
+      add_pin_change(self, format_string("-%s:%ld", former->entry.key, self->pinned_port));
     /* The plus keeps a name that starts with a minus from meaning "forget this name". */
-    char *entry = format_string("+%s:%ld:%s", server->entry.key, port, server->addresses.data);
-    if (!(self->pinned_address = curl_slist_append(NULL, entry))) out_of_memory();
-    free(entry);
+    add_pin_change(self,
+                   format_string("+%s:%ld:%s", server->entry.key, port, server->addresses.data));
+    self->pinned_host = server;
+    self->pinned_port = port;
   }
-  curl_easy_setopt(self->easy, CURLOPT_RESOLVE, self->pinned_address);
-  bool sealed = self->pinned_address && !exchange_has_proxy(self->fetch->address);
+  curl_easy_setopt(self->easy, CURLOPT_RESOLVE, self->pin_changes);
+  bool sealed = is_pinned && !exchange_has_proxy(self->fetch->address);
   curl_easy_setopt(self->easy, CURLOPT_RESOLVER_START_FUNCTION, sealed ? forbid_lookup : NULL);
   curl_easy_setopt(self->easy, CURLOPT_NOPROXY, server->lookup_error ? "" : NULL);
 }

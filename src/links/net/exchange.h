@@ -8,7 +8,9 @@ typedef struct {
   list link;
   const options *options;
   CURL *easy;
-  struct curl_slist *pinned_address;
+  const host *pinned_host; /* with `pinned_port`, all that this handle's cache of names holds */
+  long pinned_port;
+  struct curl_slist *pin_changes;
   fetch *fetch;
   bool is_head;
   enum { BODY_UNDECIDED, BODY_KEPT, BODY_DROPPED, BODY_CUT_SHORT, BODY_TOO_BIG } body_state;

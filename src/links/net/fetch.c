@@ -215,6 +215,11 @@ static void on_transfer_done(void *transfer, CURLcode code) {
   if (!ask_again(self, done, code, &answer)) request->on_done(request, &answer);
   list_append(self->spare_exchanges.next, &done->link);
   update_turn(server);
+  /* A host keeps its last slot. By its next turn, its connection would have made way for others. */
+  if (server->active == 0 && answer.status && !list_empty(&server->turn)) {
+    list_remove(&server->turn);
+    list_append(self->ready_hosts.next, &server->turn);
+  }
 }
 
 void fetcher_init(fetcher *self, uv_loop_t *loop, const options *settings) {

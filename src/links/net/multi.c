@@ -60,17 +60,22 @@ static int set_timer(CURLM *curl, long milliseconds, void *context) {
 }
 
 void multi_init(multi *self, uv_loop_t *loop, long kept_connections, multi_done_fn on_done) {
-  *self = (multi){.curl = curl_multi_init(), .on_done = on_done};
-  if (!self->curl) out_of_memory();
+  *self = (multi){.kept_connections = kept_connections, .on_done = on_done};
   uv_timer_init(loop, &self->timer);
   self->timer.data = self;
+}
+
+/* This sets up TLS too, which takes longer than checking a few files does. */
+static void start_curl(multi *self) {
+  if (!(self->curl = curl_multi_init())) out_of_memory();
   curl_multi_setopt(self->curl, CURLMOPT_SOCKETFUNCTION, watch_socket);
   curl_multi_setopt(self->curl, CURLMOPT_SOCKETDATA, self);
   curl_multi_setopt(self->curl, CURLMOPT_TIMERFUNCTION, set_timer);
   curl_multi_setopt(self->curl, CURLMOPT_TIMERDATA, self);
-  curl_multi_setopt(self->curl, CURLMOPT_MAXCONNECTS, kept_connections);
+  curl_multi_setopt(self->curl, CURLMOPT_MAXCONNECTS, self->kept_connections);
 }
 
 void multi_add(multi *self, CURL *easy) {
+  if (!self->curl) start_curl(self);
   if (curl_multi_add_handle(self->curl, easy) != CURLM_OK) out_of_memory();
 }

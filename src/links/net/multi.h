@@ -9,7 +9,8 @@
 typedef void (*multi_done_fn)(void *transfer, CURLcode code);
 
 typedef struct {
-  CURLM *curl;
+  CURLM *curl; /* NULL until the first transfer */
+  long kept_connections;
   uv_timer_t timer;
   multi_done_fn on_done;
 } multi;
