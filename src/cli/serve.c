@@ -67,6 +67,7 @@ static int choose_broker(const arg_command *command, pool_config *pool) {
 
 int serve_command(int argc, char **argv) {
   serve_config config = {.pool = POOL_CONFIG_INIT, .argv = argv};
+  config.pool.nice = 10;
   const arg_group groups[] = {{"Serving", serving_flags, &config},
                               {"Workers", worker_flags, &config.pool},
                               {"Calls", call_flags, &config.pool},

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -35,6 +36,14 @@ describe('offloop worker', { concurrency: 4, timeout: 120_000 }, () => {
     assert.equal(await worker.ended, 0);
     await scene.worker({ module: moduleOf(2) });
     assert.deepEqual(await next, gives('2'));
+  });
+
+  test("its workers compete evenly with the machine's other programs", async (t) => {
+    const scene = await sceneWithBroker(t);
+    const worker = await scene.worker({ flags: ['--health-port', 0] });
+    const [, pages] = await worker.says(/are at (\S+)/);
+    const { workers } = await (await fetch(`${pages}status.json`)).json();
+    assert.equal(getPriority(workers.find(({ phase }) => phase === 'ready').pid), getPriority());
   });
 
   test('a killed machine fails only the call that it ran, or that runs again', async (t) => {
