@@ -7,9 +7,11 @@ import { chosen, compare, percentile, printTable, quick, ratio, wrk } from '../s
 import {
   ask,
   example,
+  measure,
   node,
   offloop,
   plainTasks,
+  scriptTasks,
   seconds,
   tempDir,
   withServer,
@@ -89,6 +91,25 @@ async function files() {
   );
 }
 
+/** Here the workers' lower priority, which lets replies come first, holds them back. */
+async function contention() {
+  const load = { path: '/work', requests: ['json'], connections: 8, hogs: 4 };
+  const peer = await measure(node(), load);
+  const rows = [];
+  for (const flags of [[], ['--nice=0']]) {
+    const { perSecond, cpuUs, mebibytes } = await measure(offloop(scriptTasks, ...flags), load);
+    const name = ['computing on a loaded machine', ...flags].join(', ');
+    const lead = compare('HTTP, a JavaScript module', name, perSecond, peer.perSecond);
+    rows.push([['offloop', ...flags].join(' '), perSecond, lead, cpuUs / 1000, mebibytes]);
+  }
+  rows.push(['Node http, Piscina', peer.perSecond, '', peer.cpuUs / 1000, peer.mebibytes]);
+  printTable(
+    'A computing JavaScript task beside four spinning programs',
+    ['server', 'calls/s', 'against Node', 'CPU ms a call', 'MiB'],
+    rows,
+  );
+}
+
 async function sharing() {
   const n = quick ? 37 : 39;
   const fibo = (count) => offloop(example('fibo'), '--cache-size=0', `--workers=${count}`);
@@ -160,4 +181,4 @@ async function overload() {
   printTable('Overload with a task of 10 ms', ['load', 'completed/s', 'of the peak'], rows);
 }
 
-for (const [, part] of chosen({ hello, files, sharing, overload })) await part();
+for (const [, part] of chosen({ hello, files, contention, sharing, overload })) await part();

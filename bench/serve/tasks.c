@@ -17,20 +17,16 @@ static int work(ol_call *call) {
   return echo(call);
 }
 
-/* The names of 512 tasks, from t000 to t777. */
-#define ONE(name) {name, .run = echo},
-#define EIGHT(name)                                                                                \
-  ONE(name "0")                                                                                    \
-  ONE(name "1") ONE(name "2") ONE(name "3") ONE(name "4") ONE(name "5") ONE(name "6")              \
-      ONE(name "7")
-#define SIXTY_FOUR(name)                                                                           \
-  EIGHT(name "0")                                                                                  \
-  EIGHT(name "1") EIGHT(name "2") EIGHT(name "3") EIGHT(name "4") EIGHT(name "5") EIGHT(name "6")  \
-      EIGHT(name "7")
-#define MANY                                                                                       \
-  SIXTY_FOUR("t0")                                                                                 \
-  SIXTY_FOUR("t1") SIXTY_FOUR("t2") SIXTY_FOUR("t3") SIXTY_FOUR("t4") SIXTY_FOUR("t5")             \
-      SIXTY_FOUR("t6") SIXTY_FOUR("t7")
+/* 512 tasks, from t000 to t777. */
+/* clang-format off */
+#define ONE(n) {n, .run = echo},
+#define TIMES_8(n) ONE(n "0") ONE(n "1") ONE(n "2") ONE(n "3") \
+                   ONE(n "4") ONE(n "5") ONE(n "6") ONE(n "7")
+#define TIMES_64(n) TIMES_8(n "0") TIMES_8(n "1") TIMES_8(n "2") TIMES_8(n "3") \
+                    TIMES_8(n "4") TIMES_8(n "5") TIMES_8(n "6") TIMES_8(n "7")
+#define MANY TIMES_64("t0") TIMES_64("t1") TIMES_64("t2") TIMES_64("t3") \
+             TIMES_64("t4") TIMES_64("t5") TIMES_64("t6") TIMES_64("t7")
+/* clang-format on */
 
 OL_MODULE({"echo", .run = echo}, {"cached", .run = echo, .flags = OL_CACHE}, {"work", .run = work},
           {"coalesced", .run = work, .flags = OL_COALESCE}, MANY);
