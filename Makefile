@@ -54,7 +54,7 @@ install: need-build
 	cmake --build build
 	cmake --install build
 	@cp build/install_manifest.txt build/installed.txt
-	@[ -n '$(DESTDIR)' ] || [ ! -w /etc/ld.so.cache ] || PATH=$$PATH:/sbin ldconfig
+	@[ -n '$(DESTDIR)' ] || [ ! -w /etc ] || PATH=$$PATH:/sbin ldconfig
 
 uninstall:
 	sed 's|^|$(DESTDIR)|' build/installed.txt | xargs -d '\n' rm -f

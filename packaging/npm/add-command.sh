@@ -2,8 +2,11 @@
 # Adds the command to prebuilds/, with the libraries that a machine with only Node lacks. npm runs it
 # when it packs a checkout or installs from a git URL. The library works without the command, so a
 # failure only leaves a note, which `npx offloop` shows.
-set -eu
-cd "$(dirname "$0")/../.."
+set -u
+cd "$(dirname "$0")/../.." || exit
+# An unpacked tarball has the command, and not its sources.
+[ -d src/cli ] || exit 0
+
 target=prebuilds/$(node -p '`${process.platform}-${process.arch}`')
 note=prebuilds/no-command.txt
 log=build/release.log
@@ -21,23 +24,31 @@ add_licence() {
     /usr/share/licenses/*"$1"*/*; do
     [ -f "$file" ] && install -D -m 644 "$file" "$target/licenses/$1.txt" && return
   done
-  echo "The licence of $1 was not found. Add it to $target/licenses before you publish." >&2
+  echo "The licence of $1 was not found. Add it to $target/licenses before you publish." >&3
+}
+
+add_command() {
+  pkg-config --print-errors --exists hiredis
+  packaging/build.sh offloop-command offloop-links
+  install -s build/release/offloop build/release/offloop-links "$target"
+  for library in libuv hiredis md4c; do add_library $library; done
+  if pkg-config --exists 'libllhttp >= 9'; then add_library libllhttp; else add_licence llhttp; fi
 }
 
 mkdir -p build "$target"
 rm -rf "$note" "$target/offloop" "$target/offloop-links" "$target"/lib*.so* "$target/licenses"
 
-if ! { pkg-config --print-errors --exists hiredis &&
-  packaging/build.sh offloop-command offloop-links; } >"$log" 2>&1; then
-  cat >"$note" <<NOTE
+# Inside a condition, set -e would have no effect.
+(
+  set -e
+  add_command
+) 3>&2 >"$log" 2>&1
+# shellcheck disable=SC2181
+[ $? = 0 ] && exit
+
+cat >"$note" <<NOTE
 offloop: this copy has the library but not the command, which could not be built. Install these
-Debian packages or their counterparts, then install or pack offloop again:
+Debian packages or their counterparts, run \`npm uninstall offloop\`, and install or pack it again:
   $(scripts/install-packages.sh build --list | xargs)
 NOTE
-  tail -n 20 "$log" | cat - "$note" >&2
-  exit 0
-fi
-
-install -s build/release/offloop build/release/offloop-links "$target"
-for library in libuv hiredis md4c; do add_library $library; done
-if pkg-config --exists 'libllhttp >= 9'; then add_library libllhttp; else add_licence llhttp; fi
+tail -n 20 "$log" | cat - "$note" >&2

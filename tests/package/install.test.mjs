@@ -85,6 +85,12 @@ test('a prebuilt addon that does not load is built again, or the install says wh
   await assertWorks(project);
 });
 
+test('an unpacked copy keeps its command when npm prepares it again', async () => {
+  const project = await install('unpacked', [tarball], noCompiler);
+  await npm(join(project, 'node_modules/offloop'), ['run', 'prepare'], noCompiler);
+  assert.match(await run(project, ['node_modules/.bin/offloop', '--version']), /^offloop \d/);
+});
+
 test('a git URL gives the library, and a command that says what it could not be built without', async () => {
   const checkout = copyFromCheckout('.', join(home, 'checkout'));
   const git = ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.test'];
@@ -95,7 +101,7 @@ test('a git URL gives the library, and a command that says what it could not be 
   const project = await install('from-git', [`git+${pathToFileURL(checkout)}`], noLibraries);
   await assertWorks(project);
   await assert.rejects(
-    run(project, ['npx', '--no', 'offloop', 'serve', 'tasks.mjs']),
+    run(project, ['npx', '--offline', 'offloop', 'serve', 'tasks.mjs']),
     /not the command[^]* cmake .* libuv1-dev /,
   );
 });

@@ -4,17 +4,21 @@ import { example } from '../example.mjs';
 import { inlineCode } from '../pages.mjs';
 import { echoModule } from '../support.mjs';
 
-const page = 'docs/node-install.md';
+const page = 'docs/install.md';
 
 example(
   page,
-  'the tarball installs, builds C modules and stands in for Piscina',
-  ['cc -shared', '"overrides"'],
-  async (machine, compile, overrides) => {
+  'the tarball installs, serves, builds C modules and stands in for Piscina',
+  ['npx offloop', 'cc -shared', '"overrides"'],
+  async (machine, serve, compile, overrides) => {
     await machine.run(
       `rm -r node_modules; mkdir /srv/packed; cd '${rootDir}'; npm pack --pack-destination /srv/packed`,
     );
-    await machine.run(`cp /srv/packed/* .; ${inlineCode(page, /^npm install .*tgz/)}`);
+    await machine.run('cp /srv/packed/* .');
+    machine.write({ 'tasks.js': 'export const double = (n) => 2 * n;' });
+    await machine.type(serve);
+    assert.equal(await machine.run('curl -d 21 localhost:8000/double'), '42');
+
     machine.write({
       'tasks.c': echoModule(),
       'main.js': `import { Pool } from 'offloop';
