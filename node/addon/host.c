@@ -1,4 +1,4 @@
-/* What only the workers of the offloop command need. See worker/host.js and worker/snapshot.js. */
+/* What worker/host.js needs to run the threads of the offloop command. */
 #include "runner.h"
 
 static void free_ticket(napi_env env, void *ticket, void *hint) {
@@ -36,13 +36,7 @@ JS_FUNCTION(seat_ticket, 2) {
   return wrap_ticket(env, host ? worker_ticket_for_seat(host, seat) : NULL);
 }
 
-JS_FUNCTION(generation, 1) {
-  const runner *self = js_to_handle(env, argv[0]);
-  return js_number(env, self->worker ? (double)worker_generation(self->worker) : 0);
-}
-
 void export_host(napi_env env, napi_value exports) {
-  js_export(env, exports, "generation", generation);
   js_export(env, exports, "openHost", open_host);
   js_export(env, exports, "seatTicket", seat_ticket);
 }

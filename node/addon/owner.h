@@ -5,6 +5,7 @@
 #include "engine/door.h"
 #include "exchange.h"
 #include "util/list.h"
+#include "worker/ticket.h"
 
 /* What a record tells the JavaScript half. */
 typedef enum {
@@ -42,6 +43,8 @@ struct owner {
   call_tag **tag_blocks;
   size_t tag_block_count;
   list launches; /* of workers that JavaScript starts */
+  int snapshots[TICKET_FILES];
+  bool has_snapshots;
   ol_histogram *baselines[2];
   napi_async_cleanup_hook_handle cleanup;
   int closings;   /* on_closed callbacks to come */

@@ -86,6 +86,15 @@ JS_FUNCTION(data, 1) {
   return buffer;
 }
 
+/* generations(handle) -> {own, inUse} */
+JS_FUNCTION(generations, 1) {
+  const worker *own = ((const runner *)js_to_handle(env, argv[0]))->worker;
+  napi_value object = js_object(env);
+  js_set_number(env, object, "own", own ? (double)worker_generation(own) : 0);
+  js_set_number(env, object, "inUse", own ? (double)worker_generation_in_use(own) : 0);
+  return object;
+}
+
 static task_declaration read_declaration(napi_env env, napi_value object) {
   return (task_declaration){.flags = (unsigned)js_to_number(env, js_get(env, object, "flags")),
                             .sliced = js_to_bool(env, js_get(env, object, "sliced")),
@@ -163,6 +172,7 @@ void export_runner(napi_env env, napi_value exports) {
   js_export(env, exports, "attach", attach);
   js_export(env, exports, "detach", detach);
   js_export(env, exports, "workerData", data);
+  js_export(env, exports, "generations", generations);
   js_export(env, exports, "declare", declare);
   js_export(env, exports, "resolve", resolve);
   js_export(env, exports, "serve", serve);

@@ -45,13 +45,13 @@ export interface Addon {
   times(pool: Handle, ofRuns: boolean, percents: Float64Array): Times | undefined;
   resetTimes(pool: Handle, ofRuns: boolean): void;
 
-  generation(worker: Handle): number;
   openHost(): { socket: number };
   seatTicket(host: object, seat: number): { address: bigint };
 
   attach(ticket: bigint | undefined, exchange: Uint8Array, obey: (beside: any) => void): Handle;
   detach(worker: Handle): void;
   workerData(worker: Handle): Buffer;
+  generations(worker: Handle): { own: number; inUse: number };
   declare(worker: Handle, name: string, declaration: Declaration): void;
   resolve(worker: Handle, task: number, declaration: Declaration): void;
   serve(worker: Handle, failed: boolean, beside: Beside): void;

@@ -69,7 +69,9 @@ function settingsOf(options, broker) {
     workers: options.maxThreads,
     min_workers: engineNumber(options.minThreads),
     idle_timeout: engineNumber(options.idleTimeout),
-    max_tasks_per_worker: engineNumber(options.maxTasksPerWorker),
+    // A script's replacement on the loop would be a reload that nobody asked for.
+    max_tasks_per_worker:
+      options.mode === 'loop' && !native ? 0 : engineNumber(options.maxTasksPerWorker),
     calls_per_worker: engineNumber(options.concurrentTasksPerWorker),
     nice: Math.min(options.niceIncrement, 39),
     max_queue: engineNumber(options.maxQueue),

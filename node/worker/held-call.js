@@ -162,7 +162,9 @@ class HeldCall {
 
   /** @param {unknown} error */
   fail(error, status = statusOf(error)) {
-    if (this.isHeld) this.runner.replies.replyWithError(this, error, status);
+    if (!this.isHeld) return Step.DONE;
+    if (status === Status.TASK) this.runner.reportFailure(this, error);
+    this.runner.replies.replyWithError(this, error, status);
     return Step.DONE;
   }
 

@@ -2,8 +2,12 @@
 'use strict';
 
 const { existsSync } = require('node:fs');
+const { runInNewContext } = require('node:vm');
 const { Status, offloopError } = require('../lib/errors');
+const { PACKAGE, pathAt } = require('./sources');
 
+const SOURCE_LINE = /^((?:file:\/\/)?\/.*):(\d+)\n/;
+const FRAME = /^ +at (?:[^(\n]* \()?((?:file:\/\/)?\/.*):(\d+):\d+\)?$/m;
 const TYPESCRIPT = /\.[cm]?tsx?$/;
 const USE_A_LOADER =
   "give the pool execArgv: ['--import', 'tsx'], or point filename at the compiled JavaScript";
@@ -36,6 +40,31 @@ function adviceFor(file, cause) {
 }
 
 /**
+ * Node puts the faulty line before the stack of a syntax error. For an ES module it does so only
+ * when the error passes through a script.
+ * @param {SyntaxError} error
+ */
+function addSourceLine(error) {
+  const { stack } = error;
+  try {
+    runInNewContext('throw error', { error });
+  } catch {
+    if (!SOURCE_LINE.test(String(error.stack))) Reflect.set(error, 'stack', stack);
+  }
+}
+
+/**
+ * The file and line at which loading failed, if they are known.
+ * @param {any} cause
+ */
+function placeOf(cause) {
+  if (cause instanceof SyntaxError) addSourceLine(cause);
+  const [, address, line] = SOURCE_LINE.exec(cause?.stack) ?? FRAME.exec(cause?.stack) ?? [];
+  const path = address && pathAt(address);
+  return path && !path.startsWith(PACKAGE) && `${path}:${line}`;
+}
+
+/**
  * @param {string} file
  * @param {any} cause
  */
@@ -48,7 +77,8 @@ function loadError(file, cause, isCommand = false) {
     : isAbsent
       ? ''
       : forPools.replace(USE_A_LOADER, USE_NODE_OPTIONS);
-  const message = `cannot load ${file}: ${reason}${advice && `. ${advice}`}`;
+  const place = placeOf(cause);
+  const message = `cannot load ${file}: ${reason}${place ? ` (at ${place})` : ''}${advice && `. ${advice}`}`;
   return offloopError(Status.MODULE, message, { cause });
 }
 

@@ -1,13 +1,14 @@
 // Loads task files, and finds the tasks in them.
 'use strict';
 
-const { basename, dirname, extname } = require('node:path');
+const { basename, extname } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { context } = require('../lib/context');
 const { Status, offloopError } = require('../lib/errors');
 const { CACHE, COALESCE, engineNumber } = require('../lib/exchange');
 const { findFile } = require('../lib/files');
 const { parseTaskName } = require('../lib/task-names');
+const { isProjects } = require('./sources');
 
 /**
  * @typedef {object} Task
@@ -18,7 +19,6 @@ const { parseTaskName } = require('../lib/task-names');
  * @property {import('../lib/addon-types').Declaration} declaration
  */
 
-const PACKAGE = `${dirname(__dirname)}/`;
 /** What functions and prototypes have without exporting it. */
 const BUILT_IN = new Set(['arguments', 'caller', 'constructor', 'prototype']);
 let freshLoads = 0;
@@ -30,10 +30,7 @@ let freshLoads = 0;
 function forget(file) {
   const children = require.cache[file]?.children ?? [];
   delete require.cache[file];
-  for (const { filename } of children) {
-    if (!/\/node_modules\/|\.node$/.test(filename) && !filename.startsWith(PACKAGE))
-      forget(filename);
-  }
+  for (const { filename } of children) if (isProjects(filename)) forget(filename);
 }
 
 /**
@@ -47,16 +44,16 @@ function mayRequire(file) {
 }
 
 /**
- * @param {string} path
+ * @param {string} file
  * @param {boolean} afresh whether to pass over what this thread has loaded before
+ * @param {boolean} mustImport
  */
-async function loadExports(path, afresh) {
-  const file = findFile(path) ?? path;
+async function loadExports(file, afresh, mustImport) {
   context.files.add(file);
   if (afresh) forget(file);
   if (extname(file) === '.cjs') return require(file);
   try {
-    if (!afresh && mayRequire(file)) return require(file);
+    if (!afresh && !mustImport && mayRequire(file)) return require(file);
   } catch (error) {
     if (!/^ERR_REQUIRE_/.test(/** @type {any} */ (error)?.code)) throw error;
   }
@@ -125,6 +122,7 @@ class Modules {
   #given;
   #afresh;
   #loadsOthers;
+  #snapshot;
   /** @type {unknown} Of the pool's own module. */
   #exports;
   /** @type {Map<string, Task>} */
@@ -137,8 +135,10 @@ class Modules {
    * @param {unknown} given a module that the program has imported already
    * @param {boolean} afresh
    * @param {boolean} loadsOthers never for calls that come from the network
+   * @param {import('./snapshot').Snapshot | undefined} snapshot
    */
-  constructor(filename, given, afresh, loadsOthers) {
+  constructor(filename, given, afresh, loadsOthers, snapshot) {
+    this.#snapshot = snapshot;
     this.#loadsOthers = loadsOthers;
     this.#filename = filename;
     this.#given = given;
@@ -146,12 +146,33 @@ class Modules {
   }
 
   /**
+   * @template T
+   * @param {string} path
+   * @param {(exports: any) => T} accept
+   */
+  #loadFile(path, accept) {
+    /** @type {(file: string, mustImport: boolean) => Promise<T>} */
+    const load = (file, mustImport) => loadExports(file, this.#afresh, mustImport).then(accept);
+    return this.#snapshot ? this.#snapshot.load(path, load) : load(findFile(path) ?? path, false);
+  }
+
+  /**
    * Loads the pool's own module, and returns its tasks.
    * @param {string} usualName an export that is a promise is awaited now only under this name
+   * @param {(tasks: Task[]) => Task[]} choose may refuse the module, by throwing
    */
-  async load(usualName, filename = this.#filename) {
+  async load(usualName, choose = (tasks) => tasks) {
+    /** @param {unknown} exports */
+    const accept = (exports) => this.#adopt(exports, usualName).then(choose);
+    return this.#filename ? this.#loadFile(this.#filename, accept) : accept(await this.#given);
+  }
+
+  /**
+   * @param {unknown} exports
+   * @param {string} usualName
+   */
+  async #adopt(exports, usualName) {
     const given = this.#given;
-    const exports = await (filename ? loadExports(filename, this.#afresh) : given);
     this.#exports = exports;
     for (const name of taskNamesOf(exports)) {
       const task = taskOf(name, exportOf(exports, name));
@@ -181,7 +202,11 @@ class Modules {
     let exports = this.#exports;
     try {
       if (other) {
-        if (!this.#others.has(other)) this.#others.set(other, loadExports(other, this.#afresh));
+        if (!this.#others.has(other))
+          this.#others.set(
+            other,
+            this.#loadFile(other, (all) => all),
+          );
         exports = await this.#others.get(other);
       }
       const handler = await exportOf(exports, name);

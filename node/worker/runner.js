@@ -2,6 +2,7 @@
 // its orders into calls of tasks.
 'use strict';
 
+const { inspect } = require('node:util');
 const { codec } = require('../lib/codec');
 const { loadAddon } = require('../lib/addon');
 const { Status } = require('../lib/errors');
@@ -12,6 +13,7 @@ const { HeldCall, Step } = require('./held-call');
 const { Modules } = require('./modules');
 const { Replies } = require('./replies');
 const { requestValues } = require('./request-values');
+const { Snapshot } = require('./snapshot');
 
 /**
  * The first line of the pool's `worker_data`, as JSON. The codec's bytes of `workerData` may follow.
@@ -19,7 +21,7 @@ const { requestValues } = require('./request-values');
  * @property {string | null} filename an absolute path
  * @property {string} [name] of the task that calls use unless they name another
  * @property {boolean} [plain] the owner is written in C, and takes a load error as text
- * @property {number[]} [snapshots] descriptors of the command's two files for snapshot.js
+ * @property {number[]} [snapshots] descriptors of the two files for snapshot.js
  * @property {number} [exitTimeout]
  *
  * @typedef {object} Host
@@ -65,11 +67,13 @@ class Runner {
     const setupEnd = data.includes('\n') ? data.indexOf('\n') : data.length;
     this.#setup = JSON.parse(data.toString('utf8', 0, setupEnd));
     this.encodedWorkerData = data.subarray(setupEnd + 1);
+    const { snapshots } = this.#setup;
     this.#modules = new Modules(
       this.#setup.filename,
       host.module,
       host.loadsAfresh ?? false,
       !this.#setup.plain,
+      snapshots && new Snapshot(snapshots, () => this.#addon.generations(this.#handle)),
     );
     this.#postbox = host.port && new Postbox(host.port).listen();
     this.replies = new Replies(this.#handle, this.#exchange, this.#postbox, this.#calls);
@@ -77,14 +81,11 @@ class Runner {
 
   async load() {
     try {
-      const { name = 'default', snapshots } = this.#setup;
-      const tasks = await (snapshots
-        ? require('./served').loadServed(
-            this.#modules,
-            this.#setup,
-            this.#addon.generation(this.#handle),
-          )
-        : this.#modules.load(name));
+      const { name = 'default', plain } = this.#setup;
+      const tasks = await this.#modules.load(
+        name,
+        plain ? require('./served').servedTasks : undefined,
+      );
       if (!this.isLoading) return;
       for (const task of tasks) this.#addon.declare(this.#handle, task.name, task.declaration);
       this.#addon.serve(this.#handle, false, undefined);
@@ -220,11 +221,32 @@ class Runner {
     return !this.#hasLeft && this.#addon.note(this.#handle, format, bytes, size);
   }
 
+  /**
+   * Adds a line to the command's log, where control characters are escaped.
+   * @param {string} what
+   * @param {unknown} error
+   */
+  #log(what, error) {
+    const line = Buffer.from(`${what}: ${inspect(error)}`);
+    if (this.sendNote(Format.TEXT, line, line.length)) return;
+    console.error(`offloop: ${JSON.stringify(String(line))}`);
+  }
+
+  /**
+   * The command cannot read an error that is encoded for a Node caller, but has to log it.
+   * @param {HeldCall} call
+   * @param {unknown} error
+   */
+  reportFailure(call, error) {
+    if (this.#setup.plain && call.values !== requestValues && !this.replies.isCancelled(call))
+      this.#log(`task "${call.task?.name}" failed`, error);
+  }
+
   /** @param {unknown} error that belongs to no call */
   reportUncaught(error) {
-    const size = this.#setup.plain ? 0 : codec().encodeThrown(error);
-    if (size && this.sendNote(Format.UNCAUGHT, codec().output.bytes, size)) return;
-    console.error(this.#setup.plain ? require('./served').logLineFor(error) : error);
+    if (this.#setup.plain) return this.#log('uncaught error in a worker', error);
+    const size = codec().encodeThrown(error);
+    if (!size || !this.sendNote(Format.UNCAUGHT, codec().output.bytes, size)) console.error(error);
   }
 
   retire() {

@@ -1,112 +1,121 @@
 // Keeps all workers of one generation on the same code, though its files may change under them.
-// The first worker to load writes the sources to one of two files that the server holds: one is for
-// the code in use, and the other for a reload.
+//
+// The owner holds two files that every worker can append to: one for the code in use, and one for a
+// reload. A worker that has loaded a task file adds a line with its sources, and the first line for
+// that file counts.
 'use strict';
 
-const { fstatSync, ftruncateSync, readFileSync, readSync, writeSync } = require('node:fs');
-const Module = require('node:module');
-const { dirname } = require('node:path');
-const { fileURLToPath, pathToFileURL } = require('node:url');
-
-/** @typedef {{generation: number, entry: string, sources: [path: string, text: string][]}} Snapshot */
-
-const PACKAGE = `${dirname(__dirname)}/`;
-
-const ESM_HOOKS = `
-  let sources;
-  export const initialize = (data) => void (sources = new Map(data));
-  export async function load(url, context, next) {
-    const loaded = await next(url, context);
-    return sources.has(url) ? { ...loaded, source: sources.get(url) } : loaded;
-  }`;
-
-/** @param {string} path */
-function textOf(path) {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return undefined;
-  }
-}
+const { fstatSync, ftruncateSync, readSync, writeSync } = require('node:fs');
+const { isModuleNamespaceObject } = require('node:util').types;
+const { findFile } = require('../lib/files');
+const { Sources, textOf } = require('./sources');
 
 /**
- * All workers share the descriptor, so reads and writes here name their position.
+ * @typedef {object} Entry
+ * @property {string} path as the pool or the call names it
+ * @property {string} file where that led
+ * @property {boolean} isEsm
+ * @property {[path: string, text: string][]} texts
+ */
+
+/**
+ * All workers share the descriptor, so each read names its position.
  * @param {number} file
- * @returns {Snapshot | undefined} nothing while it is empty or half written
+ * @param {number} start
  */
-function parse(file) {
-  try {
-    const bytes = Buffer.alloc(fstatSync(file).size);
-    return JSON.parse(bytes.toString('utf8', 0, readSync(file, bytes, 0, bytes.length, 0)));
-  } catch {
-    return undefined;
+function readFrom(file, start, size = Math.max(fstatSync(file).size - start, 0)) {
+  const bytes = Buffer.allocUnsafe(size);
+  return bytes.subarray(0, size && readSync(file, bytes, 0, size, start));
+}
+
+/** @param {number} file */
+const generationIn = (file) => parseInt(String(readFrom(file, 0, 24))) || 0;
+
+/** @param {[path: string, text: string]} source */
+const hasChanged = ([path, text]) => textOf(path) !== text;
+
+/** A file changed while this worker read it, so it may hold any code. Its replacement will not. */
+const startOver = () => process.exit(1);
+
+class Snapshot {
+  #files;
+  #generations;
+  /** @type {Map<string, Entry>} By path. */
+  #entries = new Map();
+  #bytesRead = 0;
+
+  /**
+   * @param {number[]} files
+   * @param {() => {own: number, inUse: number}} generations
+   */
+  constructor(files, generations) {
+    this.#files = files;
+    this.#generations = generations;
+  }
+
+  /** @param {string} path */
+  #find(path) {
+    const { own } = this.#generations();
+    const file = this.#files.find((each) => generationIn(each) === own);
+    if (file === undefined) return this.#entries.get(path);
+    const bytes = readFrom(file, this.#bytesRead);
+    const end = bytes.lastIndexOf('\n') + 1;
+    this.#bytesRead += end;
+    for (const line of bytes.toString('utf8', 0, end).split('\n')) {
+      // A worker may have been killed in the middle of its line.
+      if (!line.startsWith(`${own} `) || !line.endsWith('\t')) continue;
+      const entry = JSON.parse(line.slice(line.indexOf(' ')));
+      if (!this.#entries.has(entry.path)) this.#entries.set(entry.path, entry);
+    }
+    return this.#entries.get(path);
+  }
+
+  /** @param {Entry} entry */
+  #append(entry) {
+    const { own, inUse } = this.#generations();
+    const line = `\n${own} ${JSON.stringify(entry)}\t\n`;
+    const held = this.#files.map(generationIn);
+    let index = held.indexOf(own);
+    if (index < 0) index = held.findIndex((other) => other < own && other !== inUse);
+    if (index < 0) return;
+    if (held[index] !== own && held[index] !== 0) ftruncateSync(this.#files[index]);
+    writeSync(this.#files[index], line);
+  }
+
+  /**
+   * @template T
+   * @param {string} path
+   * @param {(file: string, mustImport: boolean) => Promise<T>} load what it rejects is not kept
+   */
+  async load(path, load) {
+    const known = this.#find(path);
+    if (!known) return this.#loadFirst(path, load);
+    const changed = new Set(known.texts.filter(hasChanged));
+    const result = await (changed.size === 0
+      ? load(known.file, false)
+      : require('./overrides').withOverrides([...changed], () => load(known.file, known.isEsm)));
+    if (known.texts.some((source) => !changed.has(source) && hasChanged(source))) startOver();
+    return result;
+  }
+
+  /**
+   * @template T
+   * @param {string} path
+   * @param {(file: string, mustImport: boolean) => Promise<T>} load
+   */
+  async #loadFirst(path, load) {
+    const file = findFile(path) ?? path;
+    const sources = new Sources(file);
+    const result = await load(file, false);
+    if ([...sources.texts].some(hasChanged)) startOver();
+    sources.complete();
+    const isEsm = !require.cache[file] || isModuleNamespaceObject(require.cache[file].exports);
+    if (!this.#find(path)) this.#append({ path, file, isEsm, texts: [...sources.texts] });
+    const first = this.#find(path);
+    const differs = first?.texts.some(([each, text]) => (sources.texts.get(each) ?? text) !== text);
+    if (first && (differs || first.file !== file)) startOver();
+    return result;
   }
 }
 
-/**
- * @param {number[]} files
- * @param {number} generation
- */
-function readSnapshot(files, generation) {
-  return files.map(parse).find((snapshot) => snapshot?.generation === generation);
-}
-
-/** Only the debugger knows which ES modules a thread has loaded. */
-function loadedFiles() {
-  const paths = new Set(Object.keys(require.cache));
-  if (!process.features.inspector) return paths;
-  const session = new (require('node:inspector').Session)();
-  session.connect();
-  session.on('Debugger.scriptParsed', ({ params: { url } }) => {
-    if (url.startsWith('file:')) paths.add(fileURLToPath(url));
-  });
-  session.post('Debugger.enable');
-  session.disconnect();
-  return paths;
-}
-
-/**
- * @param {number[]} files
- * @param {number} generation
- * @param {string} entry
- */
-function takeSnapshot(files, generation, entry) {
-  const sources = [...loadedFiles().add(entry)]
-    .filter((path) => !path.startsWith(PACKAGE) && !/\/node_modules\/|\.node$/.test(path))
-    .map((path) => [path, textOf(path)])
-    .filter(([, text]) => text !== undefined);
-  const held = files.map((file) => parse(file)?.generation ?? 0);
-  if (Math.max(...held) >= generation) return;
-  const oldest = files[held.indexOf(Math.min(...held))];
-  const bytes = Buffer.from(JSON.stringify({ generation, entry, sources }));
-  ftruncateSync(oldest);
-  for (let at = 0; at < bytes.length;) at += writeSync(oldest, bytes, at, bytes.length - at, at);
-}
-
-/**
- * Runs `load` with the snapshot's text in place of each file that has changed since.
- * @template T
- * @param {Snapshot} snapshot
- * @param {() => Promise<T>} load
- */
-function withSnapshot({ sources }, load) {
-  const changed = new Map(sources.filter(([path, text]) => textOf(path) !== text));
-  if (changed.size === 0) return load();
-  const data = [...changed].map(([path, text]) => [pathToFileURL(path).href, text]);
-  Module.register(`data:text/javascript,${encodeURIComponent(ESM_HOOKS)}`, { data });
-
-  const prototype = /** @type {any} */ (Module.prototype);
-  const [compile, loadJson] = [prototype._compile, require.extensions['.json']];
-  /** @type {(this: unknown, text: string, path: string, ...rest: unknown[]) => unknown} */
-  prototype._compile = function (text, path, ...rest) {
-    return compile.call(this, changed.get(path) ?? text, path, ...rest);
-  };
-  require.extensions['.json'] = (module, path) => {
-    const text = changed.get(path);
-    if (text === undefined) loadJson(module, path);
-    else module.exports = JSON.parse(text.replace(/^\ufeff/, ''));
-  };
-  return load();
-}
-
-module.exports = { readSnapshot, takeSnapshot, withSnapshot };
+module.exports = { Snapshot };

@@ -46,6 +46,11 @@ struct launcher {
 /* The launcher for the C module or table that `options` names, in its `mode`. */
 int launcher_for_native_module(launcher **result, const ol_pool_options *options, ol_error *error);
 
+/* The TICKET_FILES files in which JavaScript workers keep their code; see node/worker/snapshot.js.
+ * After a failure none is open. */
+int snapshots_open(int *files, ol_error *error);
+void snapshots_close(const int *files);
+
 /* Starts each worker as a process of its own group, with the owner's standard output and error.
  * The program calls worker_ticket_from_environment. `argv[0]` is looked up in PATH; `envp` may be
  * NULL for the owner's environment. Both are copied. `files` is NULL, or TICKET_FILES descriptors

@@ -84,6 +84,10 @@ ol_bytes worker_task_name(worker *self, uint32_t task) {
 
 uint64_t worker_generation(const worker *self) { return self->seat->generation; }
 
+uint64_t worker_generation_in_use(const worker *self) {
+  return atomic_load(&self->memory->generation);
+}
+
 int worker_declare(worker *self, const char *name, const task_declaration *declaration) {
   message declare = {.type = MESSAGE_DECLARE,
                      .format = (uint8_t)declaration->flags,

@@ -66,6 +66,8 @@ ol_bytes worker_task_name(worker *self, uint32_t task);
 
 /* Of the code that this worker is to load. Each reload has a higher one. */
 uint64_t worker_generation(const worker *self);
+/* The generation that has the queue now. */
+uint64_t worker_generation_in_use(const worker *self);
 
 /* Loading: declare each task, then report one way or the other. Only a ready worker takes calls;
  * one that failed is done. An error in OL_FORMAT_TEXT is also the result's message. */

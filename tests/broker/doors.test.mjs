@@ -50,6 +50,14 @@ describe('a remote Node pool', { concurrency: 2, timeout: 120_000 }, () => {
     await pool.close();
   });
 
+  test("has its task's error in the machine's log too, on one line", async (t) => {
+    const scene = await sceneWith(t);
+    const machine = await scene.worker({ module: script });
+    await assert.rejects(poolOf(t, scene).tasks.fail(), RangeError);
+    assert.equal(await machine.end('SIGTERM'), 0);
+    assert.match(machine.log, /^offloop: task "fail" failed: RangeError: too far.*E_FAR.*\n$/);
+  });
+
   test('shares results with other pools, and stops a runaway task', async (t) => {
     const scene = await sceneWith(t, script);
     const [first, second] = [poolOf(t, scene), poolOf(t, scene)];

@@ -56,6 +56,30 @@ inModes(allModes, (open) => {
     await pool.close();
   });
 
+  test('a load error says where it is', async (t) => {
+    const path = scratch(t, {
+      'syntax.mjs': 'export const a = 1;\n\nlet b = ;',
+      'imports.mjs': "import './syntax.mjs';",
+      'links.mjs': "\nimport { nothing } from 'node:fs';",
+      'syntax.cjs': '\n\nlet b = ;',
+      'throws (1).mjs': '\n\n  JSON.parse("{");',
+      'throws.cjs': '\n  nothing();',
+    });
+    for (const [file, place] of Object.entries({
+      'syntax.mjs': 'syntax.mjs:3',
+      'imports.mjs': 'syntax.mjs:3',
+      'links.mjs': 'links.mjs:2',
+      'syntax.cjs': 'syntax.cjs:3',
+      'throws (1).mjs': 'throws (1).mjs:3',
+      'throws.cjs': 'throws.cjs:2',
+    })) {
+      const error = await open(t, { filename: path(file) })
+        .ready()
+        .catch((thrown) => thrown);
+      assert.ok(error.message.endsWith(` (at ${path(place)})`), error.message);
+    }
+  });
+
   test("each pool's tasks import its own workerData", async (t) => {
     const pools = [1, 2].map((workerData) => open(t, { workerData }));
     for (const n of [1, 2, 1]) assert.equal(await pools[n - 1].tasks.data(), n);

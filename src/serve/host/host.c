@@ -27,6 +27,8 @@ static bool belongs_in_log(const ol_result *result) {
   case OL_EBROKER: /* these two are logged once, as events */
   case OL_ENOWORKERS:
     return false;
+  case OL_ETASK: /* what is not text is for a Node caller to read, and its worker has logged it */
+    return result->source == OL_COMPUTED && result->format <= OL_FORMAT_JSON;
   default:
     return result->source == OL_COMPUTED;
   }

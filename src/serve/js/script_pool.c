@@ -11,6 +11,7 @@
 #include "os/os.h"
 #include "serve/text/buffer.h"
 #include "serve/text/escape.h"
+#include "serve/text/log.h"
 #include "util/error.h"
 #include "worker/ticket.h"
 
@@ -67,12 +68,10 @@ static int describe_module(buffer *setup, const ol_pool_options *options) {
   return setup->failed ? error_set(options->error, OL_ENOMEM, "out of memory") : 0;
 }
 
-/* They last as long as the command, which has one pool. */
-static int open_snapshots(int files[TICKET_FILES], ol_error *error) {
-  for (int i = 0; i < TICKET_FILES; i++)
-    if ((files[i] = os_nameless_file("offloop-snapshot")) < 0)
-      return error_from_errno(error, "make room for a copy of the code");
-  return 0;
+/* The command's workers send no other kind of note than a line for its log. */
+static void on_note(ol_worker_id worker, unsigned format, ol_bytes note, void *context) {
+  (void)worker, (void)format, (void)context;
+  log_line("%.*s", (int)note.size, (const char *)note.data);
 }
 
 int script_pool_create(ol_pool **pool, struct uv_loop_s *loop, const ol_pool_options *options,
@@ -80,11 +79,12 @@ int script_pool_create(ol_pool **pool, struct uv_loop_s *loop, const ol_pool_opt
   bool hosted = options->mode == OL_THREAD;
   char node[PATH_MAX], entry[PATH_MAX], *argv[] = {node, entry, NULL};
   buffer setup = {0};
-  door_parts parts = {.calls_per_worker = calls_per_worker};
+  door_parts parts = {.calls_per_worker = calls_per_worker, .on_note = on_note};
   int snapshots[TICKET_FILES], status = find_node(node, options);
   if (status == 0) status = find_entry(entry, hosted ? "host.js" : "main.js", options);
   if (status == 0) status = describe_module(&setup, options);
-  if (status == 0) status = open_snapshots(snapshots, options->error);
+  /* They last as long as the command, which has one pool. */
+  if (status == 0) status = snapshots_open(snapshots, options->error);
   if (status == 0) {
     /* Loop mode has one worker, so there the one Node process runs the tasks on its own loop. */
     status = hosted ? launcher_for_host(&parts.launcher, argv, snapshots)
