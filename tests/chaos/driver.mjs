@@ -1,0 +1,62 @@
+// Usage: node --expose-gc driver.mjs MODE WORKERS MODULE
+// A pool that is steered through standard input; doors/driven.mjs has the protocol.
+import { Pool } from 'offloop';
+import { converse } from './lines.mjs';
+
+const [mode, workers, filename] = process.argv.slice(2);
+const pool = new Pool({ mode, filename, minThreads: +workers, maxThreads: +workers });
+const priorities = ['normal', 'high', 'low'];
+const outcomes = {
+  ERR_OFFLOOP_INPUT: 'rejected',
+  ERR_OFFLOOP_WORKER_DIED: 'died',
+  ERR_OFFLOOP_TIMEOUT: 'timeout',
+  ABORT_ERR: 'cancelled',
+};
+const controllers = new Map();
+
+async function stream(number, input, options) {
+  const partials = pool.stream(input, options);
+  for await (const partial of partials) say(`partial ${number} ${partial}`);
+  return partials.result;
+}
+
+async function call(number, name, priority, timeout, retries, isStreamed, isCancellable, ...input) {
+  const options = { name, priority: priorities[priority], retries: +retries };
+  if (+timeout) options.timeout = +timeout;
+  if (+isCancellable) {
+    controllers.set(number, new AbortController());
+    options.signal = controllers.get(number).signal;
+  }
+  try {
+    const text = input.join(' ');
+    const result = await (+isStreamed ? stream(number, text, options) : pool.run(text, options));
+    say(`ok ${number} ${result}`);
+  } catch (error) {
+    say(`${outcomes[error.code] ?? 'failed'} ${number} ${error.message}`);
+  }
+  controllers.delete(number);
+}
+
+const answer = (promise) =>
+  promise.then(
+    () => say('answer 0 '),
+    (error) => say(`answer 0 ${error.message}`),
+  );
+
+const orders = {
+  call,
+  cancel: (number) => controllers.get(number)?.abort(),
+  ready: () => answer(pool.ready()),
+  reload: () => answer(pool.reload()),
+  work() {
+    const { pending, queued, running } = pool.stats();
+    if (pending + queued + running === 0) globalThis.gc();
+    say(`answer 0 ${pending + queued + running}`);
+  },
+};
+
+const say = converse(process.stdin, process.stdout, (line) => {
+  const [order, ...words] = line.split(' ');
+  orders[order](...words);
+});
+process.stdin.on('end', () => pool.close());

@@ -1,0 +1,39 @@
+// Every door, in each of the ways that it can be set up.
+import { Scene } from '../broker/support.mjs';
+import { nativeTasks, scriptTasks } from './code.mjs';
+import { crawl } from './crawl.mjs';
+import { openBroker } from './doors/broker.mjs';
+import { nativeDriver, openDriven, scriptDriver } from './doors/driven.mjs';
+import { openServer } from './doors/http.mjs';
+import { Storm } from './storm.mjs';
+
+/** `open(storm, ...details)` gives the door. */
+export function through(tasks, open, ...details) {
+  return async (scene, options) => {
+    const storm = new Storm(scene, { tasks, ...options });
+    return storm.run(await open(storm, ...details));
+  };
+}
+
+export const setups = {
+  'c-thread': through(nativeTasks, openDriven, nativeDriver, 'thread'),
+  'c-process': through(nativeTasks, openDriven, nativeDriver, 'process'),
+  'node-thread': through(scriptTasks, openDriven, scriptDriver, 'thread'),
+  'node-process': through(scriptTasks, openDriven, scriptDriver, 'process'),
+  'http-c': through(nativeTasks, openServer, {}),
+  'http-cluster': through(nativeTasks, openServer, { fronts: 2, retries: 1 }),
+  'http-js': through(scriptTasks, openServer, { mode: 'thread' }),
+  broker: through(nativeTasks, openBroker),
+  links: crawl,
+};
+
+/** Resolves to `{ faults, outcomes, injected, memory, descriptors }`, and leaves nothing behind. */
+export async function runSetup(setup, options) {
+  let cleanUp;
+  const scene = new Scene({ after: (action) => (cleanUp = action) });
+  try {
+    return await setup(scene, options);
+  } finally {
+    await cleanUp();
+  }
+}

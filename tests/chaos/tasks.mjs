@@ -1,0 +1,58 @@
+// The same tasks as tasks.c. An input starts with a number, which each run adds to the ledger.
+import { openSync, writeSync } from 'node:fs';
+
+// A new generation is a copy of this file with other digits here.
+const stamp = 'generation 000000';
+
+const ledger = openSync(process.env.LEDGER, 'a');
+const entry = new Uint32Array(1);
+const never = new Int32Array(new SharedArrayBuffer(4));
+const block = (ms) => Atomics.wait(never, 0, 0, ms);
+
+function record(input) {
+  entry[0] = parseInt(input);
+  writeSync(ledger, entry);
+  return entry[0];
+}
+
+export function echo(input) {
+  record(input);
+  return `${stamp} ${input}`;
+}
+
+export async function nap(input) {
+  const number = record(input);
+  if (number % 4 === 0) await new Promise(setImmediate);
+  block((number % 1000) / 1000);
+  return `${stamp} ${input}`;
+}
+
+const declare = (task, declaration) => Object.assign((input) => task(input), declaration);
+export const limited = declare(echo, { concurrency: 1 });
+export const hurried = declare(nap, { timeout: 3 });
+export const cached = declare(echo, { cache: true });
+export const coalesced = declare(nap, { coalesce: true });
+
+export function reject(input) {
+  throw Object.assign(new Error(`rejected ${record(input)}`), { code: 'ERR_OFFLOOP_INPUT' });
+}
+
+export function crash(input) {
+  record(input);
+  process.exit(1);
+}
+
+export function hang(input) {
+  record(input);
+  block(Infinity);
+}
+hang.timeout = 50;
+
+export function* count(input) {
+  const steps = record(input) % 100;
+  for (let done = 0; done < steps; done++) {
+    if (done % 32 === 31) block(1);
+    yield `${done}`;
+  }
+  return `${stamp} ${input}`;
+}
