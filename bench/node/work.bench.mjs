@@ -75,15 +75,25 @@ printTable(
   }),
 );
 
-const starts = [...names, 'poolifier', 'tinypool', 'workerpool', 'two bare Workers'].map((name) => {
-  const runs = Array.from({ length: quick ? 3 : 7 }, () => measure('startUp', name));
+function startRow(name) {
+  const runs = Array.from({ length: quick ? 3 : 5 }, () => measure('startUp', name));
   const typical = (figure) => median(runs.map((run) => run[figure]));
   return [name, typical('firstResult'), pools[name] ? typical('memory') : ''];
+}
+
+const threadPeers = ['piscina', 'poolifier', 'tinypool', 'workerpool'];
+const processPeers = ['poolifier json', 'tinypool json', 'workerpool json'];
+const starts = [
+  ['Node, threads', 'offloop', ...threadPeers],
+  ['Node, processes', 'offloop processes', ...processPeers],
+].flatMap(([door, ...contestants]) => {
+  const rows = contestants.map(startRow);
+  const [ours, ...theirs] = rows.map(([, time]) => time);
+  compare(door, 'cold start', Math.min(...theirs), ours);
+  return rows;
 });
-const peers = starts.filter(([name]) => pools[name] && !name.startsWith('offloop'));
-compare('Node, threads', 'cold start', Math.min(...peers.map(([, time]) => time)), starts[0][1]);
 printTable(
   'Starting a pool of two workers',
   ['pool', 'ms from import to first result', 'idle MiB, with the program'],
-  starts,
+  [...starts, startRow('two bare Workers')],
 );
