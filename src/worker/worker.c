@@ -15,7 +15,10 @@ void post(worker *self, message *message) {
   message->freed_block = self->freed_block;
   self->freed_block = false;
   mailbox_post(&self->outbox, message);
-  presence_notify_owner(self->channel);
+  if (message->type == MESSAGE_RESULT)
+    self->owes_ring = !presence_offer_result(self->channel, message->finished);
+  else
+    presence_notify_owner(self->channel);
   if (mailbox_overflows(&self->outbox)) announce_work(self);
 }
 
