@@ -1,4 +1,5 @@
 // What the examples of several pages need.
+import { pack, temporaryFolder } from '../package/support.mjs';
 import { rootDir } from '../support/paths.mjs';
 import { find } from './example.mjs';
 import { commandsOf } from './pages.mjs';
@@ -38,8 +39,16 @@ export function runProgram(machine, source) {
     ./main`);
 }
 
+let tarball;
+
+/** Leaves the project with what `npm pack` gives, in place of its link to the checkout. */
+export async function addTarball(machine) {
+  const file = await (tarball ??= pack(temporaryFolder()));
+  await machine.run(`cd ~/project; rm -r node_modules; cp '${file}' .`);
+}
+
 /** The goals that hold these tests, or take minutes. The others run for real. */
-const LONG_GOALS = /^(\w+=\S+ )*make (test|lint|bench)\b/;
+const LONG_GOALS = /^(\w+=\S+ )*make (test|lint|bench|fuzz|chaos|deb)\b/;
 /** For `type`: make only shows what it would do for those, which still fails for a wrong goal. */
 export const dryRunLongGoals = (line) => (LONG_GOALS.test(line) ? `${line} --dry-run` : undefined);
 

@@ -35,6 +35,7 @@ example(
     assert.equal(forPrograms.length, 2);
     for (const line of forPrograms)
       assert.equal(await machine.run(`${line.replace('PREFIX', '/usr/local')}\n./a.out`), 'hi');
+    await machine.run(`make -C '${rootDir}' uninstall; [ ! -e /usr/local/bin/offloop ]`);
   },
 );
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { rootDir } from '../../support/paths.mjs';
+import { join } from 'node:path';
 import { example } from '../example.mjs';
 import { inlineCode } from '../pages.mjs';
-import { echoModule } from '../support.mjs';
+import { addTarball, echoModule } from '../support.mjs';
 
 const page = 'docs/install.md';
 
@@ -11,10 +11,7 @@ example(
   'the tarball installs, serves, builds C modules and stands in for Piscina',
   ['npx offloop', 'cc -shared', '"overrides"'],
   async (machine, serve, compile, overrides) => {
-    await machine.run(
-      `rm -r node_modules; mkdir /srv/packed; cd '${rootDir}'; npm pack --pack-destination /srv/packed`,
-    );
-    await machine.run('cp /srv/packed/* .');
+    await addTarball(machine);
     machine.write({ 'tasks.js': 'export const double = (n) => 2 * n;' });
     await machine.type(serve);
     assert.equal(await machine.run('curl -d 21 localhost:8000/double'), '42');
@@ -27,8 +24,8 @@ example(
     await machine.type(compile);
     assert.equal(await machine.run('node main.js'), 'hi');
 
-    machine.folder += '/dependent';
-    const manifest = JSON.parse(overrides.replace('/path/to', '/srv/packed'));
+    const manifest = JSON.parse(overrides.replace('/path/to', machine.folder));
+    machine.folder = join(machine.folder, '../dependent');
     machine.write({
       'package.json': JSON.stringify({
         ...manifest,

@@ -4,6 +4,7 @@ import { rootDir } from '../../support/paths.mjs';
 import { every, example } from '../example.mjs';
 import { filesOf } from '../pages.mjs';
 import {
+  addTarball,
   buildModule,
   dryRunLongGoals,
   PRINTING_CALLBACK,
@@ -23,17 +24,30 @@ example(page, 'the JavaScript computes fibo(39)', [every('js')], async (machine,
   assert.equal(outputs[0], '102334155');
 });
 
-// They are typed in order in the checkout, which also has tasks.js, tasks.so and site/. A broker runs.
+/** npm's commands go to a project that has the tarball already. */
+function inProject(line) {
+  if (line === 'npm pack') return 'ls ~/project/offloop-*.tgz';
+  return /^np[mx] /.test(line) ? `cd ~/project; ${line}` : undefined;
+}
+
+// The others are typed in the checkout. Both have tasks.js, tasks.so and site/, and a broker runs.
 example(
   page,
   'the commands work',
   [every('sh', 'console'), every('js')],
   async (machine, blocks, scripts) => {
-    machine.folder = rootDir;
-    machine.write({ ...filesOf(scripts[0], 'main.js'), 'site/index.html': '<a href="/">home</a>' });
-    await buildModule(machine);
+    if (blocks.some((block) => /^np[mx] /m.test(block))) await addTarball(machine);
+    for (const folder of [machine.folder, rootDir]) {
+      machine.folder = folder;
+      machine.write({
+        ...filesOf(scripts[0], 'main.js'),
+        'site/index.html': '<a href="/">home</a>',
+      });
+      await buildModule(machine);
+    }
     await machine.startBroker();
-    for (const block of blocks) await machine.type(block, dryRunLongGoals);
+    for (const block of blocks)
+      await machine.type(block, (line) => inProject(line) ?? dryRunLongGoals(line));
   },
 );
 

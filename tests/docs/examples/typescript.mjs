@@ -95,6 +95,8 @@ example(
   async (machine, block) => {
     await download('examples/fastify', ['pkg', 'delete', 'dependencies.offloop']);
     machine.folder = join(rootDir, 'examples/fastify');
+    // The checkout is built already, and the package's own tests cover the build by npm.
+    machine.env.npm_config_ignore_scripts = 'true';
     const replies = await machine.type(block);
     assert.notEqual(replies.at(-1), '');
   },
