@@ -30,7 +30,7 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-set(folders src src/serve src/links src/broker src/cli node packaging)
+set(folders src src/args src/serve src/links src/broker src/cli node packaging)
 if(NOT OFFLOOP_RELEASE)
   list(APPEND folders examples tests bench)
 endif()

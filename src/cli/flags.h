@@ -2,7 +2,7 @@
 #ifndef CLI_FLAGS_H
 #define CLI_FLAGS_H
 
-#include "cli/args.h"
+#include "args/args.h"
 #include "serve/host/module.h"
 #include "serve/site/site.h"
 

@@ -1,5 +1,5 @@
 /* The link checker is a program of its own, so that the server does not load libcurl. */
-#include "cli/args.h"
+#include "args/args.h"
 #include "cli/commands.h"
 #include "os/os.h"
 #include "serve/text/log.h"

@@ -1,4 +1,4 @@
-#include "cli/args.h"
+#include "args/args.h"
 #include "cli/commands.h"
 
 #include <offloop.h>

@@ -2,7 +2,7 @@
 #ifndef LINKS_OPTIONS_H
 #define LINKS_OPTIONS_H
 
-#include "cli/args.h"
+#include "args/args.h"
 #include "links/parse/site.h"
 
 enum { REPORT_TEXT, REPORT_JSON, REPORT_JUNIT, STATUS_COUNT = 1000 };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "cli/quantity.h"
+#include "args/quantity.h"
 #include "fuzz.h"
 #include "os/linux/cpus.h"
 

@@ -1,4 +1,4 @@
-#include "cli/quantity.h"
+#include "args/quantity.h"
 #include "harness.h"
 #include "random.h"
 #include "serve/text/escape.h"

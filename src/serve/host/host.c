@@ -1,6 +1,6 @@
 #include "serve/host/host.h"
 
-#include "cli/args.h"
+#include "args/args.h"
 #include "serve/host/file_watch.h"
 #include "serve/host/pool_service.h"
 #include "serve/text/log.h"

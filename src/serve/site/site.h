@@ -2,7 +2,7 @@
 #ifndef SERVE_SITE_SITE_H
 #define SERVE_SITE_SITE_H
 
-#include "cli/args.h"
+#include "args/args.h"
 #include "serve/files/files.h"
 #include "serve/http/http.h"
 #include "serve/service.h"

@@ -1,6 +1,6 @@
 /* A table-driven parser of command lines, which also prints --help and --version. */
-#ifndef CLI_ARGS_H
-#define CLI_ARGS_H
+#ifndef ARGS_ARGS_H
+#define ARGS_ARGS_H
 
 #include <stdbool.h>
 #include <stddef.h>

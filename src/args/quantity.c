@@ -1,4 +1,4 @@
-#include "cli/quantity.h"
+#include "args/quantity.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,8 +1,8 @@
 /* Numbers with units, as people type them. */
-#ifndef CLI_QUANTITY_H
-#define CLI_QUANTITY_H
+#ifndef ARGS_QUANTITY_H
+#define ARGS_QUANTITY_H
 
-#include "cli/args.h"
+#include "args/args.h"
 
 /* Reads a value of one of the numeric types. False if it is malformed, too large, or finer than the
  * type's unit. */

@@ -1,6 +1,6 @@
-#include "cli/args.h"
+#include "args/args.h"
 
-#include "cli/quantity.h"
+#include "args/quantity.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,0 +1,1 @@
+add_library(offloop_args STATIC args.c quantity.c)
