@@ -1,5 +1,5 @@
 // Calls per second of an echo task. LOADS and POOLS are patterns that choose a part, and
-// ROUND_MS is the length of each warm-up and each measurement.
+// ROUND_MS is the length of each load's warm-up and of its measurement.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { compare, printTable, quick } from '../../support/index.mjs';
@@ -10,10 +10,13 @@ const DOORS = { thread: 'Node threads', process: 'Node processes' };
 const milliseconds = Number(process.env.ROUND_MS ?? (quick ? 50 : 150));
 
 /** Peers turn a Buffer into a Uint8Array, and every pool drops a class. */
-const assertEchoed = (result, input) =>
+function assertEchoed(result, input) {
   assert.deepEqual(structuredClone(result), structuredClone(input));
+}
 
-async function rateOfLoad(pool, inFlight, { make, mixes, moves }) {
+/** Checks one call, and returns a function that measures for a time. */
+async function prepare(pool, load, { make, mixes, moves }) {
+  const inFlight = Number(load.match(/\((\d+)\)$/)[1]);
   const inputs = moves ? Array.from({ length: inFlight }, make) : mixes ? make() : [make()];
   let turn = 0;
   const call = moves
@@ -21,8 +24,7 @@ async function rateOfLoad(pool, inFlight, { make, mixes, moves }) {
         (inputs[lane] = await pool.run('echoMoved', inputs[lane], [inputs[lane].buffer]))
     : () => pool.run('echo', inputs[turn++ % inputs.length]);
   assertEchoed(await call(0), moves ? make() : inputs[0]);
-  await rateOf(call, inFlight, milliseconds);
-  return rateOf(call, inFlight, milliseconds);
+  return (time) => rateOf(call, inFlight, time);
 }
 
 /**
@@ -32,12 +34,16 @@ async function rateOfLoad(pool, inFlight, { make, mixes, moves }) {
 export async function compareEchoes(benchmarkUrl, title, loads) {
   const measure = await isolated(benchmarkUrl, async (name, loadNames) => {
     const pool = await pools[name].open();
-    // Otherwise the first loads would time the compiler.
-    const mixed = (lane) => pool.run('echo', lane % 2 ? lane : { lane, name: `lane ${lane}` });
-    await rateOf(mixed, 16, 3 * milliseconds);
-    const rates = {};
+    // Every load runs before any is timed, so that no code stays specialised on one.
+    const timers = [];
     for (const load of loadNames) {
-      rates[load] = await rateOfLoad(pool, Number(load.match(/\((\d+)\)$/)[1]), loads[load]);
+      timers.push(await prepare(pool, load, loads[load]));
+      await timers.at(-1)(0.7 * milliseconds);
+    }
+    const rates = {};
+    for (const [index, load] of loadNames.entries()) {
+      await timers[index](0.3 * milliseconds);
+      rates[load] = await timers[index](milliseconds);
     }
     await Promise.race([pool.close(), sleep(2000)]);
     return rates;
