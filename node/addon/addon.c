@@ -1,4 +1,5 @@
 /* The addon's entry. It serves both sides: a pool's owner, and a worker that runs JavaScript. */
+#include "depot.h"
 #include "owner.h"
 #include "runner.h"
 
@@ -8,6 +9,7 @@ NAPI_MODULE_INIT() {
   export_stats(env, exports);
   export_runner(env, exports);
   export_steps(env, exports);
+  export_depot(env, exports);
   export_host(env, exports);
   js_set(env, exports, "version", js_text(env, OL_VERSION));
   return exports;

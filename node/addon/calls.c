@@ -22,6 +22,19 @@ static call_tag *tag_for(owner *self, uint32_t call) {
   return tag;
 }
 
+typedef struct {
+  ol_pool *pool;
+  void *on_heap;
+  bool is_lent;
+} input_room;
+
+static void *reserve_input(void *context, size_t size) {
+  input_room *room = context;
+  char *lent = pool_lend_input(room->pool, size);
+  room->is_lent = lent;
+  return lent ? lent : exchange_reserve_on_heap(&room->on_heap, size);
+}
+
 /* submit(handle, name, beside, key) -> undefined, or a status. The rest is in the exchange. */
 JS_FUNCTION(submit, 4) {
   owner *self = js_to_handle(env, argv[0]);
@@ -34,10 +47,9 @@ JS_FUNCTION(submit, 4) {
   bool is_long = name_size + 5 > sizeof short_name;
   if (is_long) long_name = js_to_text(env, argv[1]);
 
-  void *text = NULL;
+  input_room room = {.pool = self->pool};
   ol_request request = {.task = is_long ? long_name : short_name,
-                        .input =
-                            exchange_take(env, shared, argv[2], exchange_reserve_on_heap, &text),
+                        .input = exchange_take(env, shared, argv[2], reserve_input, &room),
                         .format = (unsigned)shared->out.format,
                         .on_done = owner_on_done,
                         .on_partial = shared->streamed ? owner_on_partial : NULL,
@@ -53,7 +65,8 @@ JS_FUNCTION(submit, 4) {
                    ? ol_submit(self->pool, &request, &id)
                    : OL_ENOMEM;
   shared->id = (double)id;
-  if (text) free(text);
+  if (room.is_lent) pool_lend_input(room.pool, 0);
+  if (room.on_heap) free(room.on_heap);
   if (long_name) free(long_name);
   return status ? js_number(env, status) : NULL;
 }

@@ -85,6 +85,42 @@ void exchange_reclaim(napi_env env, unsigned format, napi_value beside) {
     napi_detach_arraybuffer(env, memory);
 }
 
+/* Both write a terminator too. */
+static void write_latin1(napi_env env, napi_value string, char *to, size_t size) {
+  napi_get_value_string_latin1(env, string, to, size + 1, NULL);
+}
+
+static void write_utf16(napi_env env, napi_value string, char *to, size_t size) {
+  napi_get_value_string_utf16(env, string, (char16_t *)(void *)to, size / 2 + 1, NULL);
+}
+
+static void write_content(napi_env env, napi_value content, char *to, size_t size) {
+  size_t length;
+  if (napi_get_value_string_utf16(env, content, NULL, 0, &length) == napi_ok) {
+    (size > length ? write_utf16 : write_latin1)(env, content, to, size);
+    return;
+  }
+  ol_bytes bytes = js_to_bytes(env, content);
+  length = bytes.size < size ? bytes.size : size;
+  memcpy(to, bytes.data, length);
+  memset(to + length, 0, size - length);
+}
+
+/* `parts` is the codec's buffer, and then its gaps in order, as in codec/gaps.js. What follows a
+ * string overwrites its terminator. */
+static void write_with_gaps(napi_env env, napi_value parts, uint32_t count, char *to, size_t size) {
+  const char *bytes = js_to_bytes(env, js_element(env, parts, 0)).data;
+  size_t done = 0;
+  for (uint32_t i = 1; i < count; i += 3) {
+    size_t at = (size_t)js_to_number(env, js_element(env, parts, i));
+    size_t gap = (size_t)js_to_number(env, js_element(env, parts, i + 1));
+    memcpy(to + done, bytes + done, at - done);
+    write_content(env, js_element(env, parts, i + 2), to + at, gap);
+    done = at + gap;
+  }
+  memcpy(to + done, bytes + done, size - done);
+}
+
 ol_bytes exchange_take(napi_env env, const exchange *self, napi_value beside,
                        void *(*reserve)(void *context, size_t size), void *context) {
   size_t size = (size_t)self->out.size;
@@ -95,22 +131,28 @@ ol_bytes exchange_take(napi_env env, const exchange *self, napi_value beside,
     return (ol_bytes){&self->out.place, sizeof(double)};
   case FORMAT_LATIN1:
     room = reserve(context, size + 1);
-    if (room) napi_get_value_string_latin1(env, beside, room, size + 1, &size);
+    if (room) write_latin1(env, beside, room, size);
     return (ol_bytes){room, size};
   case FORMAT_UTF16:
     room = reserve(context, size + 2);
-    if (room) napi_get_value_string_utf16(env, beside, room, size / 2 + 1, NULL);
+    if (room) write_utf16(env, beside, room, size);
     return (ol_bytes){room, size};
   case OL_FORMAT_TEXT:
   case OL_FORMAT_JSON:
     room = reserve(context, size + 1);
     if (room) napi_get_value_string_utf8(env, beside, room, size + 1, &size);
     return (ol_bytes){room, size};
-  default: {
-    ol_bytes bytes = js_to_bytes(env, beside);
-    return (ol_bytes){bytes.data, size < bytes.size ? size : bytes.size};
+  default:
+    break;
   }
+  uint32_t parts;
+  if (napi_get_array_length(env, beside, &parts) == napi_ok) {
+    room = reserve(context, size + 1);
+    if (room) write_with_gaps(env, beside, parts, room, size);
+    return (ol_bytes){room, size};
   }
+  ol_bytes bytes = js_to_bytes(env, beside);
+  return (ol_bytes){bytes.data, size < bytes.size ? size : bytes.size};
 }
 
 void *exchange_reserve_on_heap(void *context, size_t size) {

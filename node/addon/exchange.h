@@ -31,6 +31,8 @@ typedef struct {
 } record;
 
 enum { MOST_RECORDS = 128, EXCHANGE_BYTES = 256 << 10 };
+/* From this size on, lending the codec's bytes to JavaScript costs less than copying them. */
+enum { WORTH_LENDING = 48 << 10 };
 
 typedef struct {
   /* From JavaScript, just before it calls a function of the addon. */
@@ -47,7 +49,8 @@ exchange *exchange_open(napi_env env, napi_value view, napi_ref *keeper);
 
 /* Whether a payload fits into the exchange, at `offset` of its bytes. */
 static inline bool exchange_fits(unsigned format, ol_bytes payload, size_t offset) {
-  return format == FORMAT_VALUE && payload.size <= EXCHANGE_BYTES - offset;
+  return format == FORMAT_VALUE && payload.size < WORTH_LENDING &&
+         payload.size <= EXCHANGE_BYTES - offset;
 }
 
 /* Describes a payload in `to`, and copies it to `*offset`, which it advances, if it fits. Otherwise
@@ -61,8 +64,8 @@ napi_status exchange_copy(napi_env env, ol_bytes payload, napi_value *value);
 /* Follows once JavaScript has seen `beside`, which may point into the payload. */
 void exchange_reclaim(napi_env env, unsigned format, napi_value beside);
 
-/* The payload that `out` and `beside` describe. A string is written to what `reserve` returns for
- * its size and a terminator. `data` is NULL if that failed. */
+/* The payload that `out` and `beside` describe. A string, or a message with gaps, is written to
+ * what `reserve` returns for its size and a terminator. `data` is NULL if that failed. */
 ol_bytes exchange_take(napi_env env, const exchange *self, napi_value beside,
                        void *(*reserve)(void *context, size_t size), void *context);
 

@@ -94,6 +94,12 @@ napi_value js_get(napi_env env, napi_value object, const char *key) {
   return result;
 }
 
+napi_value js_element(napi_env env, napi_value array, uint32_t index) {
+  napi_value result = NULL;
+  napi_get_element(env, array, index, &result);
+  return result;
+}
+
 void js_set(napi_env env, napi_value object, const char *key, napi_value value) {
   napi_set_named_property(env, object, key, value);
 }

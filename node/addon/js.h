@@ -37,6 +37,7 @@ napi_value js_object(napi_env env);
 napi_value js_array(napi_env env);
 
 napi_value js_get(napi_env env, napi_value object, const char *key);
+napi_value js_element(napi_env env, napi_value array, uint32_t index);
 void js_set(napi_env env, napi_value object, const char *key, napi_value value);
 void js_set_number(napi_env env, napi_value object, const char *key, double value);
 

@@ -6,12 +6,14 @@ const { readShape } = require('./builders.js');
 const { blankError } = require('./errors.js');
 const { DEFER_DEPTH, ERROR_TYPES, Tag } = require('./format.js');
 const { Reader, malformed } = require('./reader.js');
-const { makeView } = require('./views.js');
+const { isTiny, makeTinyView, makeView } = require('./views.js');
 
 /** @typedef {import('./builders.js').Builder} Builder */
 
 /** @type {readonly unknown[]} */
 const NO_ATTACHMENTS = [];
+/** In `objects`, the buffer of the tiny view before it, which may never have to be made. */
+const UNMADE_BUFFER = {};
 
 /**
  * @param {object} object
@@ -109,7 +111,7 @@ class Decoder extends Reader {
       case Tag.FLOAT64_ARRAY:
         return this.keep(this.floatArray());
       case Tag.REFERENCE:
-        return this.numbered(this.objects);
+        return this.reference();
       case Tag.DATE:
         return this.keep(new Date(this.float()));
       case Tag.INT64:
@@ -157,14 +159,26 @@ class Decoder extends Reader {
     return object;
   }
 
+  /** @param {readonly unknown[]} list */
+  numberIn(list) {
+    const number = this.count();
+    if (number >= list.length) throw malformed('a number refers to nothing');
+    return number;
+  }
+
   /**
    * @template T
    * @param {readonly T[]} list
    */
   numbered(list) {
-    const number = this.count();
-    if (number >= list.length) throw malformed('a number refers to nothing');
-    return list[number];
+    return list[this.numberIn(list)];
+  }
+
+  reference() {
+    const { objects } = this;
+    const number = this.numberIn(objects);
+    if (objects[number] !== UNMADE_BUFFER) return objects[number];
+    return /** @type {ArrayBufferView} */ (objects[number - 1]).buffer;
   }
 
   /** What a box or a view holds. Those do not count as depth, so a chain of them is refused. */
@@ -303,6 +317,16 @@ class Decoder extends Reader {
     const type = this.count();
     const offset = this.count();
     const size = this.count();
+    if (
+      tag === Tag.VIEW &&
+      offset === 0 &&
+      isTiny(type, size) &&
+      this.skipPair(Tag.ARRAY_BUFFER, size)
+    ) {
+      const view = this.keep(makeTinyView(type, this.view, this.take(size), size));
+      this.keep(UNMADE_BUFFER);
+      return view;
+    }
     const number = this.objects.push(undefined) - 1;
     const buffer = this.wrapped();
     if (!(buffer instanceof ArrayBuffer || isAnyArrayBuffer(buffer))) {

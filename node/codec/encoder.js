@@ -52,6 +52,8 @@ class Encoder extends Writer {
   depth = 0;
   /** @type {unknown[][]} The contents of containers at DEFER_DEPTH. */
   deferred = [];
+  /** @type {import('./index.js').Attach | undefined} */
+  attach = undefined;
 
   /**
    * Returns the size of the message, which starts at `bytes[0]` and may have gaps.
@@ -307,9 +309,18 @@ class Encoder extends Writer {
   /** @param {ArrayBuffer} buffer */
   arrayBuffer(buffer) {
     if (isDetached(buffer)) return this.uncloneable(buffer);
-    this.tag(buffer.resizable ? Tag.RESIZABLE_BUFFER : Tag.ARRAY_BUFFER);
-    if (buffer.resizable) this.float(buffer.maxByteLength);
+    if (!buffer.resizable) return this.memory(new Uint8Array(buffer));
+    this.tag(Tag.RESIZABLE_BUFFER);
+    this.float(buffer.maxByteLength);
     return this.blob(new Uint8Array(buffer));
+  }
+
+  /** @param {Uint8Array} bytes that arrive as an ArrayBuffer */
+  memory(bytes) {
+    const index = this.attach?.(bytes) ?? -1;
+    this.tag(index < 0 ? Tag.ARRAY_BUFFER : Tag.ATTACHMENT);
+    if (index < 0) this.blob(bytes);
+    else this.count(index);
   }
 
   /** @param {ArrayBufferView} view */
@@ -322,8 +333,7 @@ class Encoder extends Writer {
       // The rest of the ArrayBuffer may be Node's pool, which holds other people's data.
       this.viewHeader(Tag.VIEW, type, 0, view.byteLength);
       this.seen.visit({});
-      this.tag(Tag.ARRAY_BUFFER);
-      return this.blob(/** @type {Buffer} */ (view));
+      return this.memory(/** @type {Buffer} */ (view));
     }
     const fit = buffer.resizable ? probeResizable(view) : 'fixed';
     if (fit === 'outside') return this.uncloneable(view);

@@ -11,7 +11,7 @@ const BYTES_PER_LOOK = 1024;
 /** @type {(this: object, key: string) => unknown} */
 const getterOf = Reflect.get(Object.prototype, '__lookupGetter__');
 
-/** @typedef {{ at: number, size: number, content: string | Uint8Array }} Gap */
+/** @typedef {any[]} GapList The offset, size and content of each gap, in order. */
 
 /**
  * A string is UTF-16 if it takes more bytes than it has characters, and otherwise Latin-1.
@@ -27,14 +27,15 @@ function copyContent(bytes, at, size, content) {
 
 /**
  * @param {Buffer} bytes
- * @param {Gap[] | undefined} gaps
+ * @param {GapList | undefined} gaps
  */
 function fillGaps(bytes, gaps) {
-  if (gaps) for (const { at, size, content } of gaps) copyContent(bytes, at, size, content);
+  for (let i = 0; gaps && i < gaps.length; i += 3)
+    copyContent(bytes, gaps[i], gaps[i + 1], gaps[i + 2]);
 }
 
 class Gaps {
-  /** @type {Gap[]} In order. */
+  /** @type {GapList} */
   list = [];
   /** How many more properties are worth examining to keep them open. */
   looksLeft = 0;
@@ -45,11 +46,11 @@ class Gaps {
    * @param {string | Uint8Array} content
    */
   leave(at, size, content) {
-    this.list.push({ at, size, content });
+    this.list.push(at, size, content);
     this.looksLeft += (size / BYTES_PER_LOOK) | 0;
   }
 
-  /** @returns {Gap[] | undefined} */
+  /** @returns {GapList | undefined} */
   take() {
     const { list } = this;
     if (list.length === 0) return undefined;

@@ -10,6 +10,12 @@ const { fillGaps } = require('./gaps.js');
 const { PortEncoder } = require('./port.js');
 const { ThrownEncoder, summarize } = require('./thrown.js');
 
+/**
+ * Is offered binary data. It may keep a copy, as an attachment for `unpackFromPort`, and return its
+ * index; otherwise it returns -1.
+ * @typedef {(bytes: ArrayBufferView) => number} Attach
+ */
+
 /** What `encode` returns for a value that only postMessage can carry. */
 const NEEDS_PORT = -1;
 
@@ -21,7 +27,7 @@ const decoder = new Decoder();
 const encoder = new Encoder();
 let encoding = false;
 let shrinkPending = false;
-/** @type {import('./gaps.js').Gap[] | undefined} */
+/** @type {import('./gaps.js').GapList | undefined} */
 let gapsLeft;
 
 const output = {
@@ -49,12 +55,14 @@ function cloneError(obstacle, root) {
 /**
  * Like `encode`, but leaves gaps, which the caller takes and fills before any other code runs.
  * @param {unknown} value
+ * @param {Attach} [attach]
  * @returns {number}
  */
-function encodeWithGaps(value) {
+function encodeWithGaps(value, attach) {
   const nested = encoding; // A getter may make a call of its own.
   const writer = nested ? new Encoder() : encoder;
   encoding = true;
+  writer.attach = attach;
   try {
     const size = writer.message(value);
     output.bytes = writer.bytes;
@@ -67,6 +75,7 @@ function encodeWithGaps(value) {
     return NEEDS_PORT;
   } finally {
     encoding = nested;
+    writer.attach = undefined;
     if (encoder.capacity > KEPT_CAPACITY && !shrinkPending) {
       shrinkPending = true;
       setTimeout(shrink, KEEP_MS).unref();
@@ -74,7 +83,7 @@ function encodeWithGaps(value) {
   }
 }
 
-/** @returns {import('./gaps.js').Gap[] | undefined} those that `encodeWithGaps` has just left */
+/** @returns {import('./gaps.js').GapList | undefined} those that `encodeWithGaps` has just left */
 function takeGaps() {
   const gaps = gapsLeft;
   gapsLeft = undefined;
@@ -125,7 +134,7 @@ function decode(bytes, start = 0, end = bytes.length) {
   return decoder.message(bytes, start, end);
 }
 
-/** @typedef {[bytes: Uint8Array, ...attachments: unknown[]]} PortMessage */
+/** @typedef {[bytes: ArrayBuffer, ...attachments: unknown[]]} PortMessage */
 
 /** @type {PortEncoder | undefined} */
 let idlePortEncoder;
@@ -143,7 +152,7 @@ function packForPort(value, transferList) {
     writer.transfers = new Set(transferList);
     const size = writer.message(value);
     writer.gaps.fill(writer.bytes);
-    return [new Uint8Array(writer.bytes.subarray(0, size)), ...writer.attachments];
+    return [writer.bytes.buffer.slice(0, size), ...writer.attachments];
   } catch (error) {
     throw error instanceof Obstacle ? cloneError(error, value) : error;
   } finally {
@@ -158,7 +167,7 @@ function packForPort(value, transferList) {
  * @returns {any}
  */
 function unpackFromPort([bytes, ...attachments]) {
-  return decoder.message(Buffer.from(bytes.buffer), 0, bytes.length, attachments);
+  return decoder.message(Buffer.from(bytes), 0, bytes.byteLength, attachments);
 }
 
 module.exports = {
@@ -167,6 +176,7 @@ module.exports = {
   encode,
   encodeThrown,
   encodeWithGaps,
+  fillGaps,
   output,
   packForPort,
   takeGaps,

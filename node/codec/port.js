@@ -4,7 +4,7 @@
 
 const { Encoder } = require('./encoder.js');
 const { Tag } = require('./format.js');
-const { BUFFER } = require('./views.js');
+const { BUFFER, viewType } = require('./views.js');
 
 /**
  * postMessage copies the whole of Node's pool when asked to transfer it.
@@ -40,14 +40,27 @@ class PortEncoder extends Encoder {
   }
 
   /**
+   * The type of a view of which only the memory is attached. postMessage would turn a Buffer into a
+   * Uint8Array, and a message that holds nothing but memory needs no port.
+   * @param {ArrayBufferView} view
+   */
+  typeToRebuild(view) {
+    const type = viewType(view);
+    const buffer = /** @type {ArrayBuffer} */ (view.buffer);
+    const isMoved = this.transfers.has(buffer) && buffer.byteLength > 0 && !buffer.resizable;
+    return type === BUFFER || isMoved ? type : undefined;
+  }
+
+  /**
    * @override
    * @param {object} object
    */
   host(object) {
-    if (Buffer.isBuffer(object)) {
-      // postMessage would turn it into a Uint8Array.
-      this.viewHeader(Tag.VIEW, BUFFER, object.byteOffset, object.byteLength);
-      this.object(object.buffer);
+    const type = ArrayBuffer.isView(object) ? this.typeToRebuild(object) : undefined;
+    if (type !== undefined) {
+      const view = /** @type {ArrayBufferView} */ (object);
+      this.viewHeader(Tag.VIEW, type, view.byteOffset, view.byteLength);
+      this.object(view.buffer);
     } else {
       this.tag(Tag.ATTACHMENT);
       this.count(this.attachments.push(object) - 1);

@@ -75,6 +75,18 @@ class Reader {
     return this.view.getUint8(this.take(1));
   }
 
+  /**
+   * Steps over the next two bytes if they are these.
+   * @param {number} first
+   * @param {number} second
+   */
+  skipPair(first, second) {
+    const { view, position } = this;
+    const isNext = position + 2 <= this.end && view.getUint16(position) === first * 256 + second;
+    if (isNext) this.position += 2;
+    return isNext;
+  }
+
   count() {
     const first = this.byte();
     if (first < 0x80) return first;

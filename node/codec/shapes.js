@@ -19,10 +19,9 @@ const FEW_USES = 16;
 
 /** A node of a trie: the keys on the way to it are its shape. */
 class Shape {
-  /** @type {string | undefined} */
-  lastKey = undefined;
-  /** @type {Shape} */
-  lastChild = this;
+  lastKey = '';
+  /** @type {Shape | undefined} */
+  lastChild = undefined;
   /** @type {Map<string, Shape> | undefined} Made when a second child appears. */
   children = undefined;
   /** The message that last used this shape, and its number there. */
@@ -47,7 +46,9 @@ class ShapeIndex {
   find(keys) {
     let shape = this.root;
     for (let i = 0; i < keys.length; i++) {
-      shape = shape.lastKey === keys[i] ? shape.lastChild : this.turn(shape, keys[i]);
+      const { lastKey, lastChild } = shape;
+      shape =
+        lastKey === keys[i] && lastChild !== undefined ? lastChild : this.turn(shape, keys[i]);
     }
     return shape;
   }
@@ -61,7 +62,7 @@ class ShapeIndex {
     if (child === undefined) {
       child = new Shape();
       this.weight += NODE_WEIGHT + key.length;
-      if (parent.lastKey !== undefined) {
+      if (parent.lastChild !== undefined) {
         parent.children ??= new Map().set(parent.lastKey, parent.lastChild);
         parent.children.set(key, child);
       }

@@ -75,4 +75,36 @@ function makeView(type, buffer, offset, size) {
   return new View(buffer, offset, size && size / (View.BYTES_PER_ELEMENT ?? 1));
 }
 
-module.exports = { BUFFER, isDetached, makeView, probeResizable, viewType };
+/** V8 keeps a typed array of this size in its own heap, and makes its buffer only when asked for it. */
+const TINY = 64;
+const tiny = Buffer.alloc(TINY);
+/** @type {any[]} By type. */
+const tinyViews = constructors.map((View, type) =>
+  View?.BYTES_PER_ELEMENT || type === BUFFER ? makeView(type, tiny.buffer, 0, TINY) : undefined,
+);
+const { slice } = Uint8Array.prototype;
+
+/**
+ * @param {number} type
+ * @param {number} size in bytes
+ */
+function isTiny(type, size) {
+  return (
+    size <= TINY && tinyViews[type] !== undefined && size % tinyViews[type].BYTES_PER_ELEMENT === 0
+  );
+}
+
+/**
+ * A view of a copy of some bytes, several times faster than one made over a new ArrayBuffer.
+ * @param {number} type
+ * @param {DataView} from
+ * @param {number} at
+ * @param {number} size for which `isTiny` holds
+ * @returns {ArrayBufferView}
+ */
+function makeTinyView(type, from, at, size) {
+  for (let i = 0; i < size; i++) tiny[i] = from.getUint8(at + i);
+  return slice.call(tinyViews[type], 0, size / tinyViews[type].BYTES_PER_ELEMENT);
+}
+
+module.exports = { BUFFER, isDetached, isTiny, makeTinyView, makeView, probeResizable, viewType };

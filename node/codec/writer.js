@@ -14,7 +14,6 @@ const LOOP_LENGTH = 32;
 /** So many segments are written with one call into Node. */
 const SEGMENTS_AT_ONCE = 32;
 
-const { at: elementAt } = Array.prototype;
 const { fromCharCode } = String;
 
 /** @param {string} limit */
@@ -27,6 +26,17 @@ function tooBig(limit) {
 function isInt32(number) {
   return (number | 0) === number && (number !== 0 || 1 / number > 0);
 }
+
+/**
+ * V8 converts the arrays that meet at one read to the most general kind among them, which boxes the
+ * caller's numbers. It does not at a read that has seen many names, as this one has.
+ * @param {any} object
+ * @param {string | number} key
+ */
+function peek(object, key) {
+  return object[key];
+}
+for (let i = 0; i < 64; i++) peek(Tag, i % 2 ? 'MAP' : 'SET');
 
 /** @param {unknown[]} array */
 function holdsOnlyInt32(array) {
@@ -131,14 +141,13 @@ class Writer {
 
   /**
    * Writes an array without tags for its elements, or returns false if one is not a number.
-   * V8 converts the arrays that meet in one loop to the most general kind among them, which boxes
-   * the caller's numbers. So a look at both ends, which converts nothing, chooses the loop.
+   * Its ends choose the loop, so that each loop meets one kind of array.
    * @param {any[]} array
    */
   numbers(array) {
-    const first = elementAt.call(array, 0);
+    const first = peek(array, 0);
     if (typeof first !== 'number') return false;
-    const last = elementAt.call(array, -1);
+    const last = peek(array, array.length - 1);
     if (typeof last !== 'number') return false;
     if (isInt32(first) && isInt32(last) && holdsOnlyInt32(array)) this.integers(array);
     else if (holdsOnlyNumbers(array)) this.floats(array);

@@ -2,8 +2,8 @@
 
 /** A pool or a worker. */
 export type Handle = { readonly handle: unique symbol };
-/** A payload that crosses beside its record. */
-export type Beside = string | ArrayBufferView | undefined;
+/** A payload that crosses beside its record. A list is the codec's buffer and then its gaps. */
+export type Beside = string | ArrayBufferView | unknown[] | undefined;
 
 export interface Declaration {
   flags: number;
@@ -47,6 +47,10 @@ export interface Addon {
 
   openHost(): { socket: number };
   seatTicket(host: object, seat: number): { address: bigint };
+
+  openDepot(): { handle: Handle; address: bigint } | undefined;
+  deposit(depot: bigint, sender: number, token: number, form: number, parts: ArrayBuffer[]): void;
+  collect(depot: bigint, sender: number, token: number, parts: ArrayBuffer[]): number | undefined;
 
   attach(ticket: bigint | undefined, exchange: Uint8Array, obey: (beside: any) => void): Handle;
   detach(worker: Handle): void;

@@ -37,7 +37,7 @@ class Crew {
   launching(id) {
     const owner = this.#owner;
     const stats = () => owner.workerStats().find((worker) => worker.id === id);
-    this.members.set(id, new Member(id, owner.hasPorts, stats));
+    this.members.set(id, new Member(id, owner.parcels, stats));
     for (const greet of this.onLaunch) greet(id);
   }
 
@@ -82,8 +82,8 @@ class Crew {
       return;
     }
     const postbox = this.members.get(id)?.postbox;
-    if (format === Format.NUMBER && postbox) this.#owner.parcels.handOver(note, postbox);
-    else if (format === Format.POSTED) postbox?.dropBefore(note);
+    if (format === Format.NUMBER && postbox) this.#owner.parcels?.handOver(note, postbox);
+    else if (format === Format.POSTED) postbox?.announce(note);
     else if (format === Format.UNCAUGHT)
       this.#owner.emit('error', codec().decode(note, 0, note.length));
     else if (format === Format.MESSAGE)

@@ -25,15 +25,15 @@ class Member {
 
   /**
    * @param {number} id
-   * @param {boolean} hasPort
+   * @param {import('./parcels').Parcels | undefined} parcels if the pool has ports
    * @param {() => import('../types').WorkerStats | undefined} stats
    */
-  constructor(id, hasPort, stats) {
+  constructor(id, parcels, stats) {
     this.id = id;
     this.facade = facadeOf(this, stats);
-    if (!hasPort) return;
+    if (!parcels) return;
     const { port1, port2 } = new MessageChannel();
-    this.postbox = new Postbox(port1);
+    this.postbox = Postbox.toWorker(port1, parcels.depot, id);
     this.#port = port2;
   }
 

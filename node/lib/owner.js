@@ -39,7 +39,6 @@ const USUAL_CALLS = 4096;
 
 class Owner {
   addon = loadAddon();
-  parcels = new Parcels();
   /** Calls that have not settled, and those that have. Neither counts ready() and reload(). */
   pending = 0;
   settled = 0;
@@ -69,7 +68,8 @@ class Owner {
     const native = isNative(options.filename);
     this.#values = native ? require('./plain-values').plainValues : clonedValues;
     this.#outcomes = new Outcomes(this, this.#exchange, this.#values);
-    this.hasPorts = !native && (options.mode === 'thread' || options.mode === 'loop');
+    const hasPorts = !native && (options.mode === 'thread' || options.mode === 'loop');
+    this.parcels = hasPorts ? new Parcels() : undefined;
     const settings = settingsOf(options, broker);
     try {
       this.handle = this.addon.createPool(
@@ -125,14 +125,20 @@ class Owner {
     if (signal) call.watch = new Watch(signal, (why) => this.cancel(call, new AbortError(why)));
   }
 
+  /** A deposit cannot be undone, so the call must be sure of a place. */
+  get #mayDeposit() {
+    return this.parcels?.depot !== undefined && this.pending < this.options.maxQueue;
+  }
+
   /**
    * @param {Call} call
    * @param {{value: unknown, transfers: any[]}} moved
    * @param {RunOptions} options
    */
   #submitMoved(call, { value, transfers }, options) {
-    const most = this.pending < this.options.maxThreads ? CHEAP_COPY.POSTED : CHEAP_COPY.ASKED_FOR;
-    const isCheap = isCopied(transfers, this.hasPorts ? most : CHEAP_COPY.NO_PORT);
+    const goesAtOnce = this.#mayDeposit || this.pending < this.options.maxThreads;
+    const most = goesAtOnce ? CHEAP_COPY.POSTED : CHEAP_COPY.ASKED_FOR;
+    const isCheap = isCopied(transfers, this.parcels ? most : CHEAP_COPY.NO_PORT);
     const beside = isCheap ? this.#values.put(this.#exchange, value) : null;
     if (beside === null) return this.#submitPosted(call, value, transfers, options);
     this.#send(call, beside, options, undefined, true);
@@ -146,16 +152,19 @@ class Owner {
    * @param {RunOptions} options
    */
   #submitPosted(call, value, transfers, options) {
-    if (!this.hasPorts) throw cannotPostError(transfers, TO_A_PROCESS);
-    const parcel = (call.parcel = this.parcels.open());
-    call.worker ||= this.addon.freeWorker(this.handle, call.name);
-    const postbox = this.crew.members.get(call.worker)?.postbox;
-    if (postbox) this.parcels.send(parcel, postbox, value, transfers);
+    const { parcels } = this;
+    if (!parcels) throw cannotPostError(transfers, TO_A_PROCESS);
+    const parcel = (call.parcel = parcels.open(value, transfers));
+    if (!(this.#mayDeposit && parcels.deposit(parcel))) {
+      call.worker ||= this.addon.freeWorker(this.handle, call.name);
+      const postbox = this.crew.members.get(call.worker)?.postbox;
+      if (postbox) parcels.send(parcel, postbox);
+    }
     this.#exchange.describeNumber(Format.POSTED, parcel.token);
     this.#send(call, undefined, options, undefined, true);
     // Only now, so that a call that is refused keeps what it would have transferred.
     try {
-      if (!postbox) this.parcels.keep(parcel, value, transfers);
+      parcels.keep(parcel);
     } catch (error) {
       this.cancel(call, error);
     }
@@ -224,7 +233,7 @@ class Owner {
    */
   #refuse(index, status) {
     const { parcel } = this.#remove(index);
-    if (parcel) this.parcels.discard(parcel);
+    if (parcel) this.parcels?.discard(parcel);
     throw refusalError(status, this.options);
   }
 
@@ -319,7 +328,7 @@ class Owner {
       outcome = error;
     }
     if (failed) {
-      if (call.parcel) this.parcels.discard(call.parcel);
+      if (call.parcel) this.parcels?.discard(call.parcel);
       this.#mayHaveStrayParcels = true;
       call.reject(outcome);
     } else {
@@ -337,7 +346,7 @@ class Owner {
     }
     if (!this.#mayHaveStrayParcels) return;
     this.#mayHaveStrayParcels = false;
-    for (const member of this.crew.members.values()) member.postbox?.dropBefore(Infinity);
+    for (const member of this.crew.members.values()) member.postbox?.clear();
   }
 }
 

@@ -1,7 +1,8 @@
-// The owner's part in calls whose input crosses by port. If a worker is free, the parcel goes to it
-// at once. Otherwise the call queues like any other, and the worker that claims it asks.
+// The owner's part in calls whose input is a parcel. Plain memory waits in the depot. Anything else
+// goes by port: at once if a worker is free, and otherwise when the one that claims the call asks.
 'use strict';
 
+const { Depot, OWNER } = require('./depot');
 const { pack } = require('./postbox');
 
 /**
@@ -9,39 +10,50 @@ const { pack } = require('./postbox');
  * @typedef {object} Parcel
  * @property {number} token
  * @property {Postbox} [postbox] where it went
- * @property {[import('./postbox').Message, any[]]} [kept] until a worker asks for it
+ * @property {[import('./postbox').Message, any[]]} [kept] with its transfers, until it goes
  */
 
 class Parcels {
+  depot = Depot.open();
   #lastToken = 0;
   /** @type {Map<number, Parcel>} */
   #waiting = new Map();
 
-  /** @returns {Parcel} */
-  open() {
-    return { token: ++this.#lastToken, postbox: undefined, kept: undefined };
+  /**
+   * @param {unknown} value
+   * @param {any[]} transfers
+   * @returns {Parcel}
+   */
+  open(value, transfers) {
+    const token = ++this.#lastToken;
+    return { token, postbox: undefined, kept: [pack(token, value, transfers), transfers] };
+  }
+
+  /** @param {Parcel} parcel */
+  deposit(parcel) {
+    if (!parcel.kept || !this.depot?.deposit(OWNER, ...parcel.kept)) return false;
+    parcel.kept = undefined;
+    return true;
   }
 
   /**
    * @param {Parcel} parcel
    * @param {Postbox} postbox
-   * @param {unknown} value
-   * @param {any[]} transfers
    */
-  send(parcel, postbox, value, transfers) {
-    postbox.post(pack(parcel.token, value, transfers), transfers);
+  send(parcel, postbox) {
+    if (!parcel.kept) return;
+    postbox.post(...parcel.kept);
+    parcel.kept = undefined;
     parcel.postbox = postbox;
   }
 
   /**
-   * Takes the value as it is now, and its transfers, out of the caller's hands.
+   * If it has not gone yet, takes it and its transfers out of the caller's hands.
    * @param {Parcel} parcel
-   * @param {unknown} value
-   * @param {any[]} transfers
    */
-  keep(parcel, value, transfers) {
-    const message = pack(parcel.token, value, transfers);
-    parcel.kept = structuredClone([message, transfers], { transfer: transfers });
+  keep(parcel) {
+    if (!parcel.kept) return;
+    parcel.kept = structuredClone(parcel.kept, { transfer: parcel.kept[1] });
     this.#waiting.set(parcel.token, parcel);
   }
 
@@ -51,17 +63,14 @@ class Parcels {
    */
   handOver(token, postbox) {
     const parcel = this.#waiting.get(token);
-    if (!parcel?.kept) return;
-    const [message, transfers] = parcel.kept;
     this.#waiting.delete(token);
-    parcel.kept = undefined;
-    parcel.postbox = postbox;
-    postbox.post(message, transfers);
+    if (parcel) this.send(parcel, postbox);
   }
 
   /** @param {Parcel} parcel of a call that failed, perhaps before a worker took it */
   discard(parcel) {
     this.#waiting.delete(parcel.token);
+    this.depot?.collect(OWNER, parcel.token);
     parcel.postbox?.recall(parcel.token);
   }
 }

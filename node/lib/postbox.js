@@ -1,18 +1,19 @@
-// The side road for values that only postMessage can carry. The call or its result still goes
-// through the channel, with a token that names the parcel.
+// The side road for values that bytes cannot carry. The call or its result still goes through the
+// channel, with a token that names the parcel. Plain memory goes by the depot, and the rest by port.
 'use strict';
 
 const { receiveMessageOnPort } = require('node:worker_threads');
 const { codec } = require('./codec');
+const { Depot, OWNER } = require('./depot');
 const { Status, offloopError } = require('./errors');
+const { Format } = require('./exchange');
+const { binaryOf, formatOfWhole } = require('./values');
 
 /**
- * A token alone recalls the earlier message of that token.
- * @typedef {[token: number, form?: number, content?: any]} Message
+ * The parts are what the codec packed, or the memory of binary data in that format.
+ * @typedef {[token: number, format: number, parts: any[]]} Message
+ * @typedef {import('node:worker_threads').MessagePort} MessagePort
  */
-
-/** The content is what the codec packed, the value itself, or a Buffer's memory. */
-const [PACKED, BARE, BUFFER] = [0, 1, 2];
 
 /**
  * Binary data that is transferred whole needs no packing.
@@ -22,47 +23,69 @@ const [PACKED, BARE, BUFFER] = [0, 1, 2];
  * @returns {Message}
  */
 function pack(token, value, transfers) {
-  const [memory] = transfers;
-  if (transfers.length === 1 && memory instanceof ArrayBuffer) {
-    const isWhole =
-      ArrayBuffer.isView(value) &&
-      value.buffer === memory &&
-      value.byteLength === memory.byteLength;
-    if (isWhole && Buffer.isBuffer(value)) return [token, BUFFER, memory];
-    if (isWhole || value === memory) return [token, BARE, value];
-  }
-  return [token, PACKED, codec().packForPort(value, transfers)];
+  const format = transfers.length === 1 ? formatOfWhole(value, transfers[0]) : undefined;
+  if (format !== undefined) return [token, format, transfers];
+  return [token, Format.VALUE, codec().packForPort(value, transfers)];
 }
 
 /** @param {Message} message */
-function unpack([, form, content]) {
-  if (form === PACKED) return codec().unpackFromPort(content);
-  return form === BUFFER ? Buffer.from(content) : content;
+function unpack([, format, parts]) {
+  if (format !== Format.VALUE) return binaryOf(format, parts[0]);
+  return codec().unpackFromPort(/** @type {import('../codec').PortMessage} */ (parts));
 }
 
 class Postbox {
   #port;
+  #depot;
+  #self;
+  #peer;
   /** @type {Map<number, Message>} */
   #arrived = new Map();
   /** @type {Map<number, () => void>} */
   #awaited = new Map();
+  #lastAnnounced = 0;
 
-  /** @param {import('node:worker_threads').MessagePort} port */
-  constructor(port) {
+  /**
+   * @param {MessagePort} port
+   * @param {Depot | undefined} depot
+   * @param {number} self the sender at this end
+   * @param {number} peer the one at the other
+   */
+  constructor(port, depot, self, peer) {
     this.#port = port;
+    this.#depot = depot;
+    this.hasDepot = depot !== undefined;
+    this.#self = self;
+    this.#peer = peer;
   }
 
-  /** Takes parcels in as they come, so that recalled ones are let go. */
-  listen() {
-    this.#port.on('message', (message) => this.#accept(message)).unref();
-    return this;
+  /**
+   * The owner's end. Its first message introduces the depot.
+   * @param {MessagePort} port
+   * @param {Depot | undefined} depot
+   * @param {number} worker
+   */
+  static toWorker(port, depot, worker) {
+    port.postMessage([depot?.address, worker]);
+    return new Postbox(port, depot, OWNER, worker);
   }
 
-  /** @param {Message} message */
+  /**
+   * A worker's end. It takes parcels in as they come, so that recalled ones are let go.
+   * @param {MessagePort} port
+   */
+  static toOwner(port) {
+    const [address, worker] = receiveMessageOnPort(port)?.message ?? [];
+    const postbox = new Postbox(port, address && new Depot(address), worker, OWNER);
+    port.on('message', (message) => postbox.#accept(message)).unref();
+    return postbox;
+  }
+
+  /** @param {Message | [token: number]} message a token alone recalls its parcel */
   #accept(message) {
     const [token] = message;
-    if (message.length > 1) this.#arrived.set(token, message);
-    else this.#arrived.delete(token);
+    if (message.length === 1) this.#arrived.delete(token);
+    else this.#arrived.set(token, message);
     this.#awaited.get(token)?.();
   }
 
@@ -74,6 +97,15 @@ class Postbox {
     this.#port.postMessage(message, transfers);
   }
 
+  /**
+   * Takes the quicker way, if it can.
+   * @param {Message} message
+   * @param {any[]} transfers
+   */
+  send(message, transfers) {
+    if (!this.#depot?.deposit(this.#self, message, transfers)) this.post(message, transfers);
+  }
+
   /** @param {number} token */
   recall(token) {
     this.#port.postMessage([token]);
@@ -82,9 +114,10 @@ class Postbox {
   /** @param {number} token */
   has(token) {
     while (!this.#arrived.has(token)) {
-      const received = receiveMessageOnPort(this.#port);
-      if (!received) return false;
-      this.#accept(received.message);
+      const message =
+        this.#depot?.collect(this.#peer, token) ?? receiveMessageOnPort(this.#port)?.message;
+      if (!message) return false;
+      this.#accept(message);
     }
     return true;
   }
@@ -107,15 +140,23 @@ class Postbox {
   }
 
   /**
-   * Lets go of the parcels before this one. Results come in order, so nobody will take them.
+   * A worker announces each parcel. Results come in order, so nobody will take the earlier ones.
    * @param {number} token
    */
-  dropBefore(token) {
+  announce(token) {
+    this.#lastAnnounced = token;
     this.has(token);
     for (const each of this.#arrived.keys()) if (each < token) this.#arrived.delete(each);
   }
 
+  /** No call is pending, so nobody will take what has come. */
+  clear() {
+    this.#arrived.clear();
+  }
+
   close() {
+    // The worker may have ended before it could announce one.
+    this.#depot?.collect(this.#peer, this.#lastAnnounced + 1);
     this.#port.close();
   }
 }

@@ -9,8 +9,8 @@ const valueSymbol = Symbol.for('Piscina.valueOf');
 const movedSymbol = Symbol.for('offloop.moved');
 
 /**
- * Up to this many bytes, a copy through the channel costs less than a message on a port, and than
- * one that a worker must ask for.
+ * Up to this many bytes, a copy through the channel costs less than a parcel, and than one that a
+ * worker must ask for.
  */
 const CHEAP_COPY = Object.freeze({ POSTED: 32 << 10, ASKED_FOR: 256 << 10, NO_PORT: Infinity });
 
@@ -87,11 +87,16 @@ let nowhere;
  * Posting to a closed port detaches, and leaves alone what Node never transfers.
  * @param {ArrayBuffer[]} buffers
  */
-function detach(buffers) {
+function detachOrThrow(buffers) {
   if (buffers.length === 0) return;
   if (!nowhere) (nowhere = new threads.MessageChannel().port1).close();
+  nowhere.postMessage(undefined, buffers);
+}
+
+/** @param {ArrayBuffer[]} buffers */
+function detach(buffers) {
   try {
-    nowhere.postMessage(undefined, buffers);
+    detachOrThrow(buffers);
   } catch {
     // The bytes are on their way already, so a buffer that cannot be detached just stays.
   }
@@ -100,6 +105,7 @@ function detach(buffers) {
 module.exports = {
   CHEAP_COPY,
   detach,
+  detachOrThrow,
   isCopied,
   isMoved,
   move,

@@ -12,7 +12,8 @@ const { Field, Format } = require('./exchange');
  * How values become payloads and back. `put` and `putThrown` describe the outgoing payload in the
  * exchange and return what crosses beside it, which must be handed to the addon at once.
  * @typedef {object} Conversion
- * @property {(exchange: Exchange, value: unknown) => Beside | null} put null if it needs a port
+ * @property {(exchange: Exchange, value: unknown, attach?: import('../codec').Attach) => Beside | null} put
+ *   null if it needs a port
  * @property {(exchange: Exchange, thrown: unknown, status: number) => Beside} putThrown
  * @property {(exchange: Exchange, record: number, beside: any) => any} take
  */
@@ -43,6 +44,7 @@ const formatsByPrototype = new Map(
 /** @param {any} buffer */
 function isLargePlainBuffer(buffer) {
   return (
+    buffer instanceof ArrayBuffer &&
     Object.getPrototypeOf(buffer) === ArrayBuffer.prototype &&
     buffer.byteLength >= LARGE_BINARY &&
     !buffer.resizable
@@ -64,7 +66,7 @@ function formatOfView(view) {
 }
 
 /** @type {Conversion['put']} */
-function put(exchange, value) {
+function put(exchange, value, attach) {
   if (typeof value === 'number') {
     exchange.describeNumber(Format.NUMBER, value);
     return undefined;
@@ -85,10 +87,12 @@ function put(exchange, value) {
     exchange.describe(Format.ARRAY_BUFFER, value.byteLength);
     return new Uint8Array(value);
   }
-  const size = codec().encode(value);
-  if (size === codec().NEEDS_PORT) return null;
+  const { encodeWithGaps, takeGaps, output, NEEDS_PORT } = codec();
+  const size = encodeWithGaps(value, attach);
+  if (size === NEEDS_PORT) return null;
   exchange.describe(Format.VALUE, size);
-  return codec().output.bytes;
+  const gaps = takeGaps();
+  return gaps ? [output.bytes, ...gaps] : output.bytes;
 }
 
 /** @type {Conversion['putThrown']} */
@@ -107,17 +111,42 @@ function take({ fields, bytes }, record, beside) {
     if (place < 0) return codec().decode(beside, 0, size);
     return codec().decode(bytes, place | 0, (place | 0) + size);
   }
-  return format < Format.BUFFER ? beside : binaryOf(format, beside);
+  return format <= Format.BUFFER ? beside : binaryOf(format, beside.buffer);
 }
 
 /**
  * @param {number} format BUFFER or above
- * @param {Buffer<ArrayBuffer>} bytes that fill their ArrayBuffer
+ * @param {ArrayBuffer} memory
  */
-function binaryOf(format, bytes) {
-  if (format === Format.BUFFER) return bytes;
-  if (format === Format.ARRAY_BUFFER) return bytes.buffer;
-  return new typedArrays[format - Format.FIRST_TYPED_ARRAY](bytes.buffer);
+function binaryOf(format, memory) {
+  if (format === Format.BUFFER) return Buffer.from(memory);
+  if (format === Format.ARRAY_BUFFER) return memory;
+  return new typedArrays[format - Format.FIRST_TYPED_ARRAY](memory);
+}
+
+/**
+ * The format for `binaryOf`, if the value is this memory or a view of all of it.
+ * @param {unknown} value
+ * @param {any} memory
+ */
+function formatOfWhole(value, memory) {
+  if (!isLargePlainBuffer(memory)) return undefined;
+  if (value === memory) return Format.ARRAY_BUFFER;
+  const isWhole =
+    ArrayBuffer.isView(value) && value.buffer === memory && value.byteLength === memory.byteLength;
+  return isWhole ? formatOfView(value) : undefined;
+}
+
+/**
+ * A copy of the codec's bytes that `put` has just returned.
+ * @param {any} beside
+ * @param {number} size
+ * @returns {ArrayBuffer}
+ */
+function memoryOf(beside, size) {
+  const [bytes, ...gaps] = Array.isArray(beside) ? beside : [beside];
+  codec().fillGaps(bytes, gaps);
+  return bytes.buffer.slice(0, size);
 }
 
 /**
@@ -134,4 +163,4 @@ function bytesOf(value, what) {
 /** @type {Conversion} */
 const clonedValues = { put, putThrown, take };
 
-module.exports = { binaryOf, bytesOf, clonedValues };
+module.exports = { binaryOf, bytesOf, clonedValues, formatOfWhole, memoryOf };

@@ -6,11 +6,12 @@ const { Status, offloopError } = require('../lib/errors');
 const { Field, Format } = require('../lib/exchange');
 const { TO_A_PROCESS, cannotPostError, pack } = require('../lib/postbox');
 const { CHEAP_COPY, detach, isCopied, isMoved, unwrap } = require('../lib/transfer');
-const { binaryOf } = require('../lib/values');
+const { memoryOf } = require('../lib/values');
 
 /** @typedef {import('./held-call').HeldCall} HeldCall */
 
-const WORTH_POSTING = 512 << 10;
+/** Binary data takes two copies through the channel, but one if that one is sent as a parcel. */
+const WORTH_A_PARCEL = Object.freeze({ BY_DEPOT: 64 << 10, BY_PORT: 512 << 10 });
 const noted = new Float64Array(new ArrayBuffer(8));
 
 class Replies {
@@ -22,6 +23,9 @@ class Replies {
   #lastToken = 0;
   /** @type {ArrayBuffer[] | undefined} To detach once the addon has taken their bytes. */
   #copied;
+  /** @type {ArrayBuffer[]} Copies of the large binary data in the result that is being put. */
+  #attachments = [];
+  #worthAParcel = Infinity;
 
   /**
    * @param {import('../lib/addon-types').Handle} handle
@@ -34,6 +38,7 @@ class Replies {
     this.#exchange = exchange;
     this.#postbox = postbox;
     this.#calls = calls;
+    if (postbox) this.#worthAParcel = WORTH_A_PARCEL[postbox.hasDepot ? 'BY_DEPOT' : 'BY_PORT'];
   }
 
   /**
@@ -55,6 +60,32 @@ class Replies {
     return beside;
   }
 
+  /**
+   * Partial results send no copies as parcels, since a stream's window would not count those.
+   * @param {HeldCall} call
+   * @param {unknown} value
+   */
+  #putResult(call, value) {
+    if (call.isShared || isMoved(value)) return this.#put(call, value);
+    if (this.#attachments.length > 0) this.#attachments = []; // After a failure.
+    const beside = call.values.put(this.#exchange, value, this.#attach);
+    if (beside === null) return this.#post(call, value, []);
+    const { fields } = this.#exchange;
+    const format = fields[Field.FORMAT];
+    if (format >= Format.BUFFER) this.#attach(/** @type {any} */ (beside));
+    const parts = this.#attachments;
+    if (parts.length === 0) return beside;
+    this.#attachments = [];
+    if (format === Format.VALUE) parts.unshift(memoryOf(beside, fields[Field.SIZE]));
+    return this.#send([++this.#lastToken, format, parts], parts);
+  }
+
+  /** @type {import('../codec').Attach} */
+  #attach = (bytes) =>
+    bytes.byteLength < this.#worthAParcel
+      ? -1
+      : this.#attachments.push(this.#addon.copy(bytes).buffer) - 1;
+
   #detachCopied() {
     if (this.#copied) detach(this.#copied);
     this.#copied = undefined;
@@ -68,8 +99,16 @@ class Replies {
   #post(call, value, transfers) {
     if (!this.#postbox) throw cannotPostError(transfers, TO_A_PROCESS);
     if (call.isShared) throw cannotPostError(transfers, 'as a result that calls share or cache');
-    const token = ++this.#lastToken;
-    this.#postbox.post(pack(token, value, transfers), transfers);
+    return this.#send(pack(++this.#lastToken, value, transfers), transfers);
+  }
+
+  /**
+   * @param {import('../lib/postbox').Message} message
+   * @param {any[]} transfers
+   */
+  #send(message, transfers) {
+    const [token] = message;
+    this.#postbox?.send(message, transfers);
     // The reply of a cancelled call is dropped unseen, and its parcel would pile up with the owner.
     this.noteToken(Format.POSTED, token);
     this.#exchange.describeNumber(Format.POSTED, token);
@@ -83,20 +122,6 @@ class Replies {
   noteToken(format, token) {
     noted[0] = token;
     this.#addon.note(this.#handle, format, noted, noted.byteLength);
-  }
-
-  /**
-   * Large binary data takes two copies through the channel, but one if that one is transferred.
-   * @param {HeldCall} call
-   * @param {import('../lib/addon-types').Beside} beside
-   */
-  #shortcut(call, beside) {
-    const { fields } = this.#exchange;
-    const format = fields[Field.FORMAT];
-    const isLarge = format >= Format.BUFFER && fields[Field.SIZE] >= WORTH_POSTING;
-    if (!isLarge || !this.#postbox || call.isShared) return beside;
-    const copy = this.#addon.copy(/** @type {ArrayBufferView} */ (beside));
-    return this.#post(call, binaryOf(format, copy), [copy.buffer]);
   }
 
   /**
@@ -126,7 +151,7 @@ class Replies {
    * @param {unknown} result
    */
   reply(call, result) {
-    this.#finish(call, this.#shortcut(call, this.#put(call, result)), 0);
+    this.#finish(call, this.#putResult(call, result), 0);
     this.#detachCopied();
   }
 

@@ -75,7 +75,7 @@ class Runner {
       !this.#setup.plain,
       snapshots && new Snapshot(snapshots, () => this.#addon.generations(this.#handle)),
     );
-    this.#postbox = host.port && new Postbox(host.port).listen();
+    this.#postbox = host.port && Postbox.toOwner(host.port);
     this.replies = new Replies(this.#handle, this.#exchange, this.#postbox, this.#calls);
   }
 

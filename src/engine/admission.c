@@ -40,6 +40,11 @@ ol_worker_id pool_free_worker(ol_pool *pool) {
   return pool->state == POOL_OPEN && backend->free_worker ? backend->free_worker(backend) : 0;
 }
 
+char *pool_lend_input(ol_pool *pool, size_t size) {
+  backend *backend = pool->door.backend;
+  return backend->lend_input ? backend->lend_input(backend, size) : NULL;
+}
+
 static void gate_or_send(ol_pool *pool, engine_run *run) {
   task *task = run->task;
   if (!must_wait_at_gate(task)) {

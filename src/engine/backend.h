@@ -46,6 +46,8 @@ struct backend {
   /* Copies a new run's input. `drop_input` follows when the run ends. */
   int (*keep_input)(backend *self, run *run, ol_bytes input);
   void (*drop_input)(backend *self, run *run);
+  /* See pool_lend_input. Optional. */
+  char *(*lend_input)(backend *self, size_t size);
 
   /* From here the run is the backend's, until `recall` succeeds or the backend passes it to
    * run_finished, run_lost or run_returned. It may then be sent again. */

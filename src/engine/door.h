@@ -39,6 +39,10 @@ int pool_create_for_door(ol_pool **result, struct uv_loop_s *loop, const ol_pool
  * overtaking any queued call; or 0. */
 ol_worker_id pool_free_worker(ol_pool *pool);
 
+/* Memory in which to write the input of the next ol_submit, which then need not copy it; or NULL.
+ * `size` includes a terminator. Asking again ends the loan, so ask for 0 after the submit. */
+char *pool_lend_input(ol_pool *pool, size_t size);
+
 /* How many runs are past what the workers can hold at once, which is what `max_queue` limits. */
 uint64_t pool_backlog(ol_pool *pool);
 /* Fails the calls of those runs, the newest first, with OL_ECLOSED. */

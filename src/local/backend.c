@@ -193,6 +193,7 @@ backend *local_backend_new(launcher *launcher) {
                          .name_task = name_task,
                          .keep_input = keep_input,
                          .drop_input = drop_input,
+                         .lend_input = lend_input,
                          .send = dispatch_send,
                          .recall = dispatch_recall,
                          .abandon = abandon_run,

@@ -3,24 +3,6 @@
 
 #include "local/state.h"
 
-int keep_input(backend *base, run *run, ol_bytes input) {
-  local_run *own = own_part(run);
-  char *copy = input.size < INLINE_BYTES
-                   ? own->small
-                   : arena_take(&local_of(base)->inputs, input.size + 1, &own->offset);
-  if (!copy) return OL_ENOMEM;
-  if (input.size) memcpy(copy, input.data, input.size);
-  copy[input.size] = '\0';
-  run->input = (ol_bytes){copy, input.size};
-  return 0;
-}
-
-void drop_input(backend *base, run *run) {
-  if (run->input.size < INLINE_BYTES) return;
-  arena_give(&local_of(base)->inputs, own_part(run)->offset, run->input.size + 1);
-  schedule_trim(local_of(base));
-}
-
 static bool has_free_slot(const local *self) {
   return self->free_slots > 0 || self->slots_ever_used < SLOTS;
 }

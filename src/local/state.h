@@ -83,6 +83,13 @@ typedef struct local {
   uint64_t typical_run, last_result;
   timer quiet, patrol, trim;
 
+  /* inputs.c */
+  struct {
+    char *bytes;
+    uint64_t offset;
+    size_t size;
+  } loan;
+
   /* dispatch.c */
   queue_writer queue;
   slot_record *slots;
@@ -124,10 +131,14 @@ static inline seat *seat_of(const member *self) {
   return &self->local->memory->seats[self->ticket.seat];
 }
 
-/* dispatch.c */
+/* inputs.c */
 
+char *lend_input(backend *base, size_t size);
 int keep_input(backend *base, run *run, ol_bytes input);
 void drop_input(backend *base, run *run);
+
+/* dispatch.c */
+
 void dispatch_send(backend *base, run *run);
 bool dispatch_recall(backend *base, run *run);
 void dispatch_promote(backend *base, run *run);

@@ -33,6 +33,18 @@ test('Buffers of any size own their memory', () => {
   }
 });
 
+test('a tiny view keeps its type, its bits and its buffer', () => {
+  const { buffer } = new BigUint64Array([0xfff8000000000123n, 0x7fa00001ffa00001n]);
+  for (const View of [Float32Array, Float64Array, BigInt64Array, Uint8ClampedArray, DataView]) {
+    assertLikeStructuredClone([
+      new View(buffer),
+      buffer,
+      new View(buffer, 8),
+      new View(buffer.slice(8)),
+    ]);
+  }
+});
+
 test('a view of a resizable buffer follows its length only if the original does', () => {
   for (const maxByteLength of [8, 16]) {
     const buffer = new ArrayBuffer(8, { maxByteLength });

@@ -1,11 +1,22 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { test } from 'node:test';
-import { MessageChannel } from 'node:worker_threads';
+import { MessageChannel, markAsUntransferable } from 'node:worker_threads';
 import { move, transferableSymbol, valueSymbol } from 'offloop';
-import { allModes, inModes, openPool, range, runWithPool, scratch, until } from './support.mjs';
+import {
+  allModes,
+  blockUntil,
+  inModes,
+  openPool,
+  range,
+  runWithPool,
+  scratch,
+  until,
+} from './support.mjs';
 
+const entry = createRequire(import.meta.url).resolve('offloop');
 const sharedCell = () => new Int32Array(new SharedArrayBuffer(4));
 
 inModes(allModes, (open) => {
@@ -26,6 +37,20 @@ inModes(allModes, (open) => {
       assert.equal(await pool.tasks.sizeOfLastMoved(), 0);
     });
   }
+
+  test('large strings and binary data arrive from anywhere in a value', async (t) => {
+    const pool = open(t);
+    for (const size of [100, 16 << 10, 50_001, 600_000]) {
+      const bytes = Buffer.from(range(size).map((n) => n % 251));
+      const text = bytes.toString('latin1');
+      const values = [
+        { bytes },
+        [new Uint8Array(bytes), text, `名${text}`, { inside: bytes.subarray(1) }, text, 'end'],
+        { [text]: new Map([[new Uint8Array(bytes).buffer, `名${text}`]]) },
+      ];
+      for (const value of values) assert.deepEqual(await pool.run(value), value);
+    }
+  });
 
   test('an object says what to transfer and what to send', async (t) => {
     const data = Buffer.alloc(1 << 17, 7);
@@ -53,6 +78,88 @@ test('a call with shared memory runs on a new pool while its owner blocks', asyn
   assert.notEqual(Atomics.wait(cell, 0, 0, 30_000), 'timed-out');
   (await call)[0] = 5;
   assert.equal(cell[0], 5);
+});
+
+test('queued calls with transferred memory run while their owner blocks', async (t) => {
+  const pool = openPool(t, { maxThreads: 1 });
+  await pool.ready();
+  const inputs = range(20).map((n) => {
+    const { buffer } = new Uint8Array(1 << 17).fill(n);
+    return n % 2 ? new Uint8Array(buffer) : { words: new Uint16Array(buffer, 2, 3), buffer };
+  });
+  const expected = structuredClone(inputs);
+  const calls = inputs.map((input) => pool.run(input, { transferList: [input.buffer] }));
+  const marker = scratch(t)('marker');
+  writeFileSync(`${marker}.go`, '');
+  const last = pool.tasks.hold(marker);
+  blockUntil(() => existsSync(marker));
+  const results = await Promise.all(calls);
+  assert.deepEqual(results, expected);
+  assert.equal(results[0].words.buffer, results[0].buffer);
+  await last;
+});
+
+test('memory that was moved is no longer shared, and can be moved again', async (t) => {
+  const pool = openPool(t);
+  let bytes = new Uint8Array(1 << 17).fill(3);
+  for (let round = 0; round < 3; round++) bytes = await pool.tasks.moveBack(move(bytes));
+  await pool.destroy();
+  const copy = structuredClone(bytes, { transfer: [bytes.buffer] });
+  assert.deepEqual([bytes.length, copy], [0, new Uint8Array(1 << 17).fill(3)]);
+});
+
+test('memory that may not be transferred stays, and is copied or refused', async (t) => {
+  const gate = scratch(t)('gate');
+  const pool = openPool(t, { maxThreads: 1 });
+  const held = pool.tasks.hold(gate);
+  const [marked, free] = range(2).map(() => new Uint8Array(1 << 17).fill(1));
+  markAsUntransferable(marked.buffer);
+  const call = pool.run({ marked, free }, { transferList: [marked.buffer, free.buffer] });
+  assert.deepEqual([marked.fill(2).length, free.length], [1 << 17, 0]);
+  const { buffer } = new WebAssembly.Memory({ initial: 2 });
+  const inWasm = new Uint8Array(buffer);
+  const wasmCall = pool.run(inWasm, { transferList: [buffer] }).catch(() => undefined);
+  assert.equal(inWasm.fill(2).length, 1 << 17);
+  writeFileSync(`${gate}.go`, '');
+  const ones = new Uint8Array(1 << 17).fill(1);
+  assert.deepEqual([await call, await held], [{ marked: ones, free: ones }, 'released']);
+  assert.notEqual((await wasmCall)?.[0], 2);
+});
+
+test('moved inputs that never run are let go, also when their owner is terminated', async () => {
+  const { stdout } = await runWithPool(
+    { maxThreads: 1 },
+    `const { Worker } = await import('node:worker_threads');
+     const { once } = await import('node:events');
+     const { setFlagsFromString } = await import('node:v8');
+     setFlagsFromString('--expose-gc');
+     const gc = (await import('node:vm')).runInNewContext('gc');
+     pool.tasks.evaluate('new Promise(() => {})').catch(() => {});
+     for (let round = 0; round < 100; round++) {
+       const { buffer } = new Uint8Array(4 << 20).fill(1);
+       const controller = new AbortController();
+       const call = pool.run(buffer, { signal: controller.signal, transferList: [buffer] });
+       controller.abort();
+       await call.catch(() => {});
+       if (round % 10 === 0) gc();
+     }
+     const inner = \`const { workerData, parentPort } = require('node:worker_threads');
+       const pool = new (require(workerData.entry).Pool)({ filename: workerData.filename, maxThreads: 1 });
+       pool.tasks.evaluate('new Promise(() => {})');
+       const { buffer } = new Uint8Array(100 << 20).fill(1);
+       pool.run(buffer, { transferList: [buffer] });
+       parentPort.postMessage('queued');\`;
+     for (let round = 0; round < 4; round++) {
+       const workerData = { filename: pool.options.filename, entry: ${JSON.stringify(entry)} };
+       const options = { eval: true, execArgv: [], workerData };
+       const owner = new Worker(inner, options);
+       await once(owner, 'message');
+       await owner.terminate();
+     }
+     console.log(process.memoryUsage.rss() >> 20);
+     await pool.destroy();`,
+  );
+  assert(Number.parseInt(stdout) < 300, stdout);
 });
 
 test('calls with ports and shared memory keep their place, and are never shared', async (t) => {
