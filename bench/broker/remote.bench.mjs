@@ -2,15 +2,15 @@
 import { chosen, compare, printTable, sideBySide } from '../support/index.mjs';
 import { bullmq, inC, inNode, measure } from './rig.mjs';
 
-/** `concurrency` is the best of 1, 8, 32 and 256 for BullMQ's worker. */
+/** `concurrency` is that of BullMQ's worker: 32 unless another is faster. */
 const loads = {
   'one call at a time': { inFlight: 1, concurrency: 1 },
   'small calls (256)': { inFlight: 256 },
   'a timeout on each call (256)': { inFlight: 256, timeout: 30_000, onlyNode: true },
   '512 task names (256)': { inFlight: 256, names: 512, onlyNode: true },
-  '16 B to 256 KiB (64)': { inFlight: 64, sizes: 15, onlyNode: true },
-  '100 kB (16)': { inFlight: 16, bytes: 1e5 },
-  '1 MB (4)': { inFlight: 4, bytes: 1e6 },
+  '16 B to 256 KiB (64)': { inFlight: 64, sizes: 15, concurrency: 12, onlyNode: true },
+  '100 kB (16)': { inFlight: 16, bytes: 1e5, concurrency: 2 },
+  '1 MB (4)': { inFlight: 4, bytes: 1e6, concurrency: 2 },
   'a deep queue (10,000)': { inFlight: 10_000 },
   'a deeper one (100,000)': { inFlight: 100_000, hasNoPeer: true },
   'a cache under churn (256)': { inFlight: 256, keys: 100_000, onlyNode: true },

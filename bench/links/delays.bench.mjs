@@ -6,7 +6,7 @@ import { printTable, quick, ratio } from '../support/index.mjs';
 import { leaveNetwork, measureOffloop } from './support.mjs';
 
 leaveNetwork();
-const totalMilliseconds = quick ? 2000 : 5000;
+const totalMilliseconds = quick ? 3000 : 12_850;
 const brokenLink = 77;
 
 // Most answers are quick, and a few take some twenty times as long.
@@ -48,11 +48,17 @@ async function secondsInBatches(size) {
 }
 
 const row = (name, seconds, ideal) => [name, seconds, ideal, ratio(seconds, ideal)];
-const rows = [row('fetch, in batches of 10', await secondsInBatches(10), idealSeconds(10))];
-for (const concurrency of [1, 2, 4, 6, 8, 10, 20, 64]) {
+const inBatches = async () =>
+  row('fetch, in batches of 10', await secondsInBatches(10), idealSeconds(10));
+
+async function withConcurrency(concurrency) {
   const { seconds, report } = await measureOffloop([url, '--concurrency', String(concurrency)]);
   assert.deepEqual([report.links, report.broken.length], [delays.length, 1]);
-  rows.push(row(`offloop, concurrency ${concurrency}`, seconds, idealSeconds(concurrency)));
+  return row(`offloop, concurrency ${concurrency}`, seconds, idealSeconds(concurrency));
 }
+
+// The long runs do little but wait, so they share the time.
+const rows = await Promise.all([inBatches(), ...[1, 2, 4, 6].map(withConcurrency)]);
+for (const concurrency of [8, 10, 20, 64]) rows.push(await withConcurrency(concurrency));
 server.close().closeAllConnections();
 printTable('198 links with uneven delays', ['', 'seconds', 'ideal queue', 'of ideal'], rows);

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { printTable, quick } from '../support/index.mjs';
-import { leaveNetwork, measureOffloop, scratchFolder } from './support.mjs';
+import { printTable, quick, scratchFolder } from '../support/index.mjs';
+import { leaveNetwork, measureOffloop } from './support.mjs';
 
 leaveNetwork();
 const pathOf = (page) => `/${page % 100}/${page}.html`;

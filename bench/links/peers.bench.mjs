@@ -6,9 +6,17 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { buildDir, chosen, compare, printTable, rootDir, sideBySide } from '../support/index.mjs';
+import {
+  buildDir,
+  chosen,
+  compare,
+  printTable,
+  rootDir,
+  scratchFolder,
+  sideBySide,
+} from '../support/index.mjs';
 import { hugeHtml, hugeMarkdown, listOfLinks, markdownTree, tinyFile } from './samples.mjs';
-import { leaveNetwork, measure, measureOffloop, scratchFolder } from './support.mjs';
+import { leaveNetwork, measure, measureOffloop } from './support.mjs';
 
 const hasLychee = () => !spawnSync('lychee', ['--version']).error;
 const peerFolder = join(buildDir, 'bench/lychee');

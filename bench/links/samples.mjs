@@ -1,7 +1,7 @@
 // Generated things to check. Each function writes a folder and returns its path.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { scratchFolder } from './support.mjs';
+import { scratchFolder } from '../support/index.mjs';
 
 const PROSE =
   'Some words of *ordinary* prose, with `code` in them, stand between the links. '.repeat(3);

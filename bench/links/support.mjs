@@ -1,9 +1,8 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildDir, median, quick } from '../support/index.mjs';
+import { buildDir, median, quick, scratchFolder } from '../support/index.mjs';
 
 const offloop = join(buildDir, 'offloop-links');
 
@@ -21,15 +20,8 @@ export function leaveNetwork() {
   process.exit(status ?? 1);
 }
 
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'offloop-links-'));
-  process.on('exit', () => rmSync(folder, { recursive: true }));
-  return folder;
-}
-
-const usageFile = join(scratchFolder(), 'usage');
-
 async function measureOnce(command) {
+  const usageFile = join(scratchFolder(), 'usage');
   const timed = ['-q', '-f', '%U %S %M', '-o', usageFile, ...command];
   const started = performance.now();
   const child = spawn('time', timed, { stdio: ['ignore', 'pipe', 'ignore'] });

@@ -3,7 +3,16 @@ import { writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chosen, compare, percentile, printTable, quick, ratio, wrk } from '../support/index.mjs';
+import {
+  chosen,
+  compare,
+  percentile,
+  printTable,
+  quick,
+  ratio,
+  scratchFolder,
+  wrk,
+} from '../support/index.mjs';
 import {
   ask,
   example,
@@ -13,7 +22,6 @@ import {
   plainTasks,
   scriptTasks,
   seconds,
-  tempDir,
   withServer,
   workers,
 } from './servers.mjs';
@@ -48,7 +56,7 @@ async function hello() {
   const rows = [];
   for (const [name, launch] of Object.entries(servers))
     await withServer(launch, async (server) => {
-      await wrk(server.url, { seconds: seconds / 2 });
+      await wrk(server.url, { seconds: server.warmUp });
       const paths = Array.from({ length: workers }, (_, i) => `/fibo?input=${60 + i}`);
       const { perSecond, p50Ms, p99Ms } = await whileBusy(server, paths, () =>
         wrk(server.url, { seconds }),
@@ -64,7 +72,7 @@ async function hello() {
 }
 
 async function files() {
-  const folder = tempDir();
+  const folder = scratchFolder();
   writeFileSync(join(folder, 'small.txt'), 'a'.repeat(2048));
   const servers = {
     offloop: offloop(example('digest'), `--static=${folder}`),

@@ -3,10 +3,17 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chosen, compare, printTable, ratio, sideBySide } from '../support/index.mjs';
-import { measure, nginx, node, offloop, plainTasks, tempDir } from './servers.mjs';
+import {
+  chosen,
+  compare,
+  printTable,
+  ratio,
+  scratchFolder,
+  sideBySide,
+} from '../support/index.mjs';
+import { measure, nginx, node, offloop, plainTasks } from './servers.mjs';
 
-const folder = tempDir();
+const folder = scratchFolder();
 const write = (name, size) => writeFileSync(join(folder, name), Buffer.alloc(size, 'text '));
 for (let i = 0; i < 1000; i++) write(`small${i}.txt`, 2048);
 write('large-100k.txt', 100 << 10);

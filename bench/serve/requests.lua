@@ -24,8 +24,10 @@ function init(words)
   for i = 1, words[2] or 1 do
     requests[i] = make(i - 1, tonumber(words[3]))
   end
-  request = function() return requests[math.random(#requests)] end
+  if #requests > 1 then
+    request = function() return requests[math.random(#requests)] end
+  else
+    -- wrk then formats its request once, and spares itself a copy for each.
+    wrk.format = function() return requests[1] end
+  end
 end
-
--- Without this function wrk sends the same request each time.
-function request() end

@@ -1,27 +1,20 @@
 // Starts offloop and its peers, and measures them.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { besideHogs } from '../support/hogs.mjs';
-import { buildDir, freePort, quick, treeUsage, wrkSync } from '../support/index.mjs';
+import { buildDir, freePort, quick, scratchFolder, treeUsage, wrkSync } from '../support/index.mjs';
 
 const here = (name) => join(import.meta.dirname, name);
 
-export const seconds = quick ? 0.5 : 1.2;
+export const seconds = quick ? 0.5 : 1;
 export const workers = 2;
 export const plainTasks = join(buildDir, 'bench/serve/tasks.so');
 export const scriptTasks = here('tasks.cjs');
 export const example = (name) => join(buildDir, 'examples', `${name}.so`);
-
-export function tempDir() {
-  const dir = mkdtempSync(join(tmpdir(), 'offloop-bench-'));
-  process.on('exit', () => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
 
 /** Resolves to the status, once the whole reply is in. */
 export const ask = (url, options) =>
@@ -46,7 +39,9 @@ async function start(command, findUrl, { oneCore } = {}) {
   const exited = once(child, 'exit');
   const url = await Promise.race([findUrl(child), exited.then(() => undefined)]);
   if (!url) throw new Error(`${program} did not start: ${log}`);
-  return { url, pid: child.pid, stop: () => (child.kill('SIGKILL'), exited) };
+  // JavaScript must first be compiled.
+  const warmUp = seconds * (command.some((word) => /\.[cm]js$/.test(word)) ? 0.7 : 0.2);
+  return { url, warmUp, pid: child.pid, stop: () => (child.kill('SIGKILL'), exited) };
 }
 
 const announced = async ({ stdout }) => String(await once(stdout, 'data')).match(/http:\S+/)[0];
@@ -70,7 +65,7 @@ export const node =
 
 /** Copying is faster for small files, and sendfile for those under /large. */
 export const nginx = (folder) => async (place) => {
-  const [dir, port] = [tempDir(), await freePort()];
+  const [dir, port] = [scratchFolder(), await freePort()];
   const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
     (kind) => `${kind}_temp_path ${dir};`,
   );
@@ -107,8 +102,8 @@ export async function withServer(launch, action, place) {
 export function measure(launch, load) {
   const { path = '/', requests = [], connections, hogs = 0 } = load;
   const options = { connections, script: here('requests.lua'), words: requests };
-  const run = ({ url, pid }) => {
-    wrkSync(url + path, { ...options, seconds: seconds / 2 });
+  const run = ({ url, pid, warmUp }) => {
+    wrkSync(url + path, { ...options, seconds: warmUp });
     const before = treeUsage(pid).cpuSeconds;
     const figures = besideHogs(hogs, () => wrkSync(url + path, { ...options, seconds }));
     if (figures.errors) throw new Error(`${figures.errors} requests to ${path} failed`);

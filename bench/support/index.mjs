@@ -5,6 +5,7 @@ export { formatNumber, median, percentile, printTable, ratio, sideBySide } from 
 export { wrk, wrkSync } from './load.mjs';
 export { processTree, treeUsage } from './processes.mjs';
 export { compare } from './results.mjs';
+export { scratchFolder } from './scratch.mjs';
 
 /** Whether to keep runs short, at the cost of steady figures. */
 export const quick = process.env.QUICK === '1';
