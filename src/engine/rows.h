@@ -8,11 +8,12 @@ typedef struct {
   const char *name; /* NULL ends a row */
   enum { CELL_COUNT, CELL_NANOSECONDS, CELL_FLAG, CELL_TEXT } kind;
   uint64_t number;
-  const char *text; /* valid until the pool is next used */
+  const char *text; /* may point into its row */
 } row_cell;
 
 typedef struct {
   row_cell cells[9];
+  ol_machine_info machine; /* holds the text of a machine's cells */
 } row;
 
 /* False past the last. */
