@@ -23,8 +23,10 @@ int system_close_listed(posix_spawn_file_actions_t *actions, int first) {
   int failure = 0;
   for (const struct dirent *entry; !failure && (entry = readdir(open_now));) {
     int fd = (int)strtol(entry->d_name, NULL, 10);
-    if (fd >= first && fcntl(fd, F_GETFD) == 0)
-      failure = posix_spawn_file_actions_addclose(actions, fd);
+    if (fd < first || fcntl(fd, F_GETFD) != 0) continue;
+    int status = posix_spawn_file_actions_addclose(actions, fd);
+    /* A number past the limit on descriptors is refused. */
+    if (status != EBADF) failure = status;
   }
   closedir(open_now);
   return failure;

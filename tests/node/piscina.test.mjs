@@ -17,6 +17,7 @@ import {
   until,
   workerModes,
 } from './support.mjs';
+import { isPosixBuild } from '../support/platform.mjs';
 
 test('every way to import it gives the same class', () => {
   const required = createRequire(import.meta.url)('offloop');
@@ -111,13 +112,16 @@ inModes(workerModes, (open) => {
     };
     if (process.env.OFFLOOP_BUILD_DIR)
       options.env.OFFLOOP_BUILD_DIR = process.env.OFFLOOP_BUILD_DIR;
-    assert.deepEqual(await open(t, { ...options, niceIncrement: 1 }).tasks.surroundings(), {
+    const pool = open(t, { ...options, niceIncrement: 1 });
+    // Only on Linux has a thread a nice value of its own.
+    const added = isPosixBuild && pool.options.mode === 'thread' ? 0 : 1;
+    assert.deepEqual(await pool.tasks.surroundings(), {
       ...options,
       argv: ['a', '1'],
       isWorkerThread: true,
       isMainThread: false,
       nodeWorkerData: workerData,
-      nice: Math.min(getPriority() + 1, 19),
+      nice: Math.min(getPriority() + added, 19),
     });
   });
 

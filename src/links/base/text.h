@@ -70,6 +70,13 @@ static inline bool is_space(char c) {
   return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f';
 }
 
+/* NULL if there is none. */
+static inline const char *find_last(const char *data, char c, size_t size) {
+  while (size > 0)
+    if (data[--size] == c) return data + size;
+  return NULL;
+}
+
 static inline const char *skip_spaces(const char *at, const char *end) {
   while (at < end && is_space(*at)) at++;
   return at;

@@ -85,7 +85,7 @@ static bool add_ascii_host(text *out, char *name) {
   for (size_t i = 0; i < size; i++) name[i] = to_lower(name[i]);
   if (size == 0 || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-._~")]) return false;
   size_t stem = size - (name[size - 1] == '.');
-  const char *dot = memrchr(name, '.', stem), *last = dot ? dot + 1 : name;
+  const char *dot = find_last(name, '.', stem), *last = dot ? dot + 1 : name;
   const char *after = starts_with(last, "0x") ? last + 2 + strspn(last + 2, "0123456789abcdef")
                                               : last + strspn(last, "0123456789");
   if (after == last || after != name + stem) {
@@ -122,7 +122,7 @@ static bool add_host(text *out, span host) {
 }
 
 static bool add_authority(text *out, span authority, unsigned usual_port) {
-  const char *end = span_end(authority), *sign = memrchr(authority.data, '@', authority.size);
+  const char *end = span_end(authority), *sign = find_last(authority.data, '@', authority.size);
   const char *host = sign ? sign + 1 : authority.data;
   const char *colon =
       find_or_end(host < end && *host == '[' ? find_or_end(host, end, ']') : host, end, ':');
@@ -151,7 +151,7 @@ static int count_dots(const char *at, const char *end) {
 }
 
 static void drop_segment(text *out, size_t floor) {
-  const char *slash = memrchr(out->data + floor, '/', out->size - floor);
+  const char *slash = find_last(out->data + floor, '/', out->size - floor);
   if (slash) text_cut(out, (size_t)(slash - out->data));
 }
 

@@ -6,7 +6,7 @@
 
 span host_name_of(const char *address, long *port) {
   const char *name = strchr(address, ':') + 3, *end = span_end(url_origin(address));
-  const char *colon = end[-1] == ']' ? NULL : memrchr(name, ':', (size_t)(end - name));
+  const char *colon = end[-1] == ']' ? NULL : find_last(name, ':', (size_t)(end - name));
   *port = starts_with(address, "https") ? 443 : 80;
   if (colon) *port = strtol(colon + 1, NULL, 10);
   return span_between(name, colon ? colon : end);

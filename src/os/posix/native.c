@@ -32,6 +32,9 @@ void os_memory_discard(int memory, uint64_t offset, uint64_t size) {
 void os_trim_heap(void) {
 #ifdef __APPLE__
   malloc_zone_pressure_relief(NULL, 0);
+#else
+  int (*trim)(size_t keep) = dlsym(RTLD_DEFAULT, "malloc_trim");
+  if (trim) trim(0);
 #endif
 }
 
