@@ -6,11 +6,14 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export CMAKE_GENERATOR ?= $(if $(shell command -v ninja),Ninja,Unix Makefiles)
 MAKEFLAGS += --no-print-directory
 
+os_flag := $(if $(OFFLOOP_OS),-DOFFLOOP_OS=$(OFFLOOP_OS))
+override CMAKE_FLAGS += $(os_flag)
 suffix := $(if $(ONLY),-$(ONLY))
 
 .NOTPARALLEL:
 .PHONY: all configure run test lint format bench install uninstall deb clean
 .PHONY: fuzzers fuzz
+.PHONY: posix musl aarch64 macos test-posix test-musl test-aarch64 test-platforms
 .PHONY: need-build need-test need-lint need-bench need-deb
 
 all: configure
@@ -24,11 +27,40 @@ run: all
 
 test: need-test node_modules/.package-lock.json all $(if $(filter-out fuzz,$(ONLY)),,fuzzers)
 	cmake --build build --target tests$(suffix)
-	@cmake -S . -B build/asan --log-level=WARNING -DOFFLOOP_SANITIZE=address,undefined
+	@cmake -S . -B build/asan --log-level=WARNING -DOFFLOOP_SANITIZE=address,undefined $(os_flag)
 	cmake --build build/asan --target c-tests$(suffix)
-	@cmake -S . -B build/tsan --log-level=WARNING -DOFFLOOP_SANITIZE=thread
+	@cmake -S . -B build/tsan --log-level=WARNING -DOFFLOOP_SANITIZE=thread $(os_flag)
 	cmake --build build/tsan --target c-tests$(suffix)
 	@node tests/run.mjs $(ONLY)
+
+# Other platforms, each in a folder of build/. See docs/platforms.md.
+posix: need-test node_modules/.package-lock.json
+	@cmake -S . -B build/posix --log-level=WARNING -DOFFLOOP_OS=posix \
+	  -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O2 -g1 -DNDEBUG'
+	cmake --build build/posix --target all tests
+
+musl: need-test
+	scripts/cross-build.sh musl c-tests
+
+aarch64: need-test
+	scripts/cross-build.sh aarch64 c-tests-channel c-tests-util
+
+macos: need-build
+	scripts/cross-build.sh macos offloop-command offloop_shared offloop_static offloop_node
+
+# The areas that src/os can change, and the rest. The fuzzers have a build of their own.
+os_areas := engine broker scarcity node scripts serve channel util library links platforms
+other_areas := $(filter-out $(os_areas) fuzz,$(notdir $(patsubst %/,%,$(wildcard tests/*/))))
+on_posix := OFFLOOP_BUILD_DIR='$(CURDIR)/build/posix'
+
+test-posix: posix
+	@$(on_posix) TEST_BUILDS=plain node tests/run.mjs $(or $(ONLY),$(other_areas) $(os_areas))
+
+test-musl test-aarch64: test-%: %
+	@TEST_BUILDS=$* node tests/run.mjs $(ONLY)
+
+test-platforms: posix musl aarch64
+	@$(on_posix) TEST_BUILDS='plain musl aarch64' node tests/run.mjs $(os_areas)
 
 fuzzers: need-test
 	@cmake -S . -B build/fuzz --log-level=WARNING -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \

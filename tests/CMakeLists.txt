@@ -41,7 +41,7 @@ endfunction()
 
 file(GLOB areas RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
 if(OFFLOOP_ENGINE_ONLY)
-  set(areas channel engine scarcity util)
+  set(areas channel engine util)
 endif()
 foreach(area IN LISTS areas)
   if(NOT IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${area})

@@ -1,25 +1,38 @@
 // Usage: node tests/run.mjs [AREA...]
 // Runs the C tests in every build and the node:test files, and counts them together.
+// TEST_BUILDS names the builds for the C tests, in place of "plain asan tsan".
 import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import { basename, join, relative } from 'node:path';
 import { run } from 'node:test';
 import { inspect, promisify } from 'node:util';
+import { inParallel } from './support/lanes.mjs';
 import { buildDir, rootDir } from './support/paths.mjs';
 import { fixedAddresses } from './support/sanitizers.mjs';
 
 const execute = promisify(execFile);
 const testsDir = join(rootDir, 'tests');
-const jobs = availableParallelism();
 const fileTimeout = 5 * 60_000;
 // A report from a worker process does not change the exit status of the test.
 const sanitizerReport = /(ERROR|WARNING|FATAL): \w+Sanitizer|runtime error:/;
+const wantedBuilds = (process.env.TEST_BUILDS ?? 'plain asan tsan').split(' ');
 const builds = [
   { name: 'plain', dir: buildDir, prefix: [] },
   { name: 'asan', dir: join(buildDir, 'asan'), prefix: fixedAddresses },
   { name: 'tsan', dir: join(buildDir, 'tsan'), prefix: fixedAddresses },
-];
+  {
+    name: 'musl',
+    dir: join(rootDir, 'build/musl'),
+    prefix: [],
+    areas: ['channel', 'engine', 'util'],
+  },
+  {
+    name: 'aarch64',
+    dir: join(rootDir, 'build/aarch64'),
+    prefix: ['qemu-aarch64', '-L', '/usr/aarch64-linux-gnu'],
+    areas: ['channel', 'util'],
+  },
+].filter(({ name }) => wantedBuilds.includes(name));
 
 const failures = [];
 let passed = 0;
@@ -35,14 +48,6 @@ async function group(name, runTests) {
   const count = await runTests().catch((error) => (fail(name, error.message), 0));
   passed += count;
   console.log(`      ${name}: ${count} ok in ${((Date.now() - started) / 1000).toFixed(1)} s`);
-}
-
-async function inParallel(items, action) {
-  const queue = items.values();
-  const lane = async () => {
-    for (const item of queue) await action(item);
-  };
-  await Promise.all(Array.from({ length: jobs }, lane));
 }
 
 async function runProgram(program, prefix) {
@@ -93,15 +98,23 @@ function filesOf(area, ending) {
 const allAreas = readdirSync(testsDir, { withFileTypes: true })
   .filter((entry) => entry.isDirectory())
   .map((entry) => entry.name);
-const areas = process.argv.length > 2 ? process.argv.slice(2) : allAreas;
+// The longest files start first, so that no core waits for them at the end.
+const isLong = (area) => ['docs', 'package'].includes(area);
+const areas =
+  process.argv.length > 2 ? process.argv.slice(2) : allAreas.sort((a, b) => isLong(b) - isLong(a));
 
 const groups = areas.flatMap((area) => [
-  ...filesOf(area, '.test.mjs').map((file) => [`${area}/${basename(file)}`, () => runFile(file)]),
+  ...(wantedBuilds.includes('plain') ? filesOf(area, '.test.mjs') : []).map((file) => [
+    `${area}/${basename(file)}`,
+    () => runFile(file),
+  ]),
   ...filesOf(area, '_test.c').flatMap((source) =>
-    builds.map(({ name, dir, prefix }) => {
-      const program = join(area, basename(source, '.c'));
-      return [`${program} (${name})`, () => runProgram(join(dir, 'tests', program), prefix)];
-    }),
+    builds
+      .filter((build) => build.areas?.includes(area) ?? true)
+      .map(({ name, dir, prefix }) => {
+        const program = join(area, basename(source, '.c'));
+        return [`${program} (${name})`, () => runProgram(join(dir, 'tests', program), prefix)];
+      }),
   ),
 ]);
 await inParallel(groups, ([name, runTests]) => group(name, runTests));
