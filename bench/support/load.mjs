@@ -32,8 +32,11 @@ function wrkWords(url, { seconds, connections = 64, script, words = [] }) {
   return ['--preserve-status', '-sINT', '-k9', seconds, 'wrk', ...flags, url, '--', ...words];
 }
 
+// It keeps its heap, or page faults would slow it when requests differ in size.
+const env = { ...process.env, MALLOC_TRIM_THRESHOLD_: 2 ** 28, MALLOC_MMAP_THRESHOLD_: 2 ** 25 };
+
 export const wrk = async (url, options) =>
-  parseWrk((await promisify(execFile)('timeout', wrkWords(url, options))).stdout);
+  parseWrk((await promisify(execFile)('timeout', wrkWords(url, options), { env })).stdout);
 
 export const wrkSync = (url, options) =>
-  parseWrk(execFileSync('timeout', wrkWords(url, options), { encoding: 'utf8' }));
+  parseWrk(execFileSync('timeout', wrkWords(url, options), { env, encoding: 'utf8' }));
