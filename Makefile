@@ -47,6 +47,7 @@ aarch64: need-test
 
 macos: need-build
 	scripts/cross-build.sh macos offloop-command offloop_shared offloop_static offloop_node
+	CC=scripts/macos-cc.sh npm_config_platform=darwin npm_config_arch=arm64 node scripts/build-addon.mjs
 
 # The areas that src/os can change, and the rest. The fuzzers have a build of their own.
 os_areas := engine broker scarcity node scripts serve channel util library links platforms

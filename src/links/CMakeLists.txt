@@ -12,7 +12,8 @@ file(GLOB sources CONFIGURE_DEPENDS base/*.c parse/*.c net/*.c check/*.c report/
 add_library(offloop_links STATIC ${sources} options.c starts.c entities.inc)
 target_include_directories(offloop_links PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(offloop_links PUBLIC
-  offloop_core offloop_args PkgConfig::CURL PkgConfig::MD4C PkgConfig::IDN2)
+  offloop_core offloop_args PkgConfig::CURL PkgConfig::MD4C PkgConfig::IDN2
+  $<$<PLATFORM_ID:Darwin>:iconv>)
 
 add_executable(offloop-links main.c)
 target_link_libraries(offloop-links PRIVATE offloop_links)

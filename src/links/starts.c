@@ -68,7 +68,7 @@ static int parse_path(options *self, const arg_command *command, const char *pat
 
 /* Such as localhost:8000/docs. A name without a port is more likely a mistyped folder. */
 static bool is_host_and_port(const char *typed) {
-  const char *end = strchrnul(typed, '/'), *port = end;
+  const char *end = typed + strcspn(typed, "/"), *port = end;
   while (port > typed && is_digit(port[-1])) port--;
   return port < end && port > typed + 1 && port[-1] == ':' && access(typed, F_OK) != 0;
 }
