@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* The tests have passed up to here. Later versions use postMessage until they have too. */
-enum { NEWEST_TESTED_NODE = 24 };
+enum { NEWEST_TESTED_NODE = 26 };
 
 static bool find(void *function, const char *name) {
   void *address = dlsym(RTLD_DEFAULT, name);

@@ -2,15 +2,20 @@
 // as attachments, and everything else arrives exactly as it does through the channel.
 'use strict';
 
+const threads = require('node:worker_threads');
 const { Encoder } = require('./encoder.js');
 const { Tag } = require('./format.js');
 const { BUFFER, viewType } = require('./views.js');
+
+/** @type {((value: unknown) => boolean) | undefined} Since Node 21. */
+const isUntransferable = Reflect.get(threads, 'isMarkedAsUntransferable');
 
 /**
  * postMessage copies the whole of Node's pool when asked to transfer it.
  * @param {ArrayBufferView} view
  */
 function mayBePooled(view) {
+  if (isUntransferable) return isUntransferable(view.buffer);
   const size = view.buffer.byteLength;
   return Buffer.isBuffer(view) && size === Buffer.poolSize && view.byteLength < size;
 }
