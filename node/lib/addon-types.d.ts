@@ -51,6 +51,7 @@ export interface Addon {
   openDepot(): { handle: Handle; address: bigint } | undefined;
   deposit(depot: bigint, sender: number, token: number, form: number, parts: ArrayBuffer[]): void;
   collect(depot: bigint, sender: number, token: number, parts: ArrayBuffer[]): number | undefined;
+  unreadResults(depot: bigint): number;
 
   attach(ticket: bigint | undefined, exchange: Uint8Array, obey: (beside: any) => void): Handle;
   detach(worker: Handle): void;

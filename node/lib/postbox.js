@@ -36,7 +36,6 @@ function unpack([, format, parts]) {
 
 class Postbox {
   #port;
-  #depot;
   #self;
   #peer;
   /** @type {Map<number, Message>} */
@@ -53,8 +52,7 @@ class Postbox {
    */
   constructor(port, depot, self, peer) {
     this.#port = port;
-    this.#depot = depot;
-    this.hasDepot = depot !== undefined;
+    this.depot = depot;
     this.#self = self;
     this.#peer = peer;
   }
@@ -103,7 +101,7 @@ class Postbox {
    * @param {any[]} transfers
    */
   send(message, transfers) {
-    if (!this.#depot?.deposit(this.#self, message, transfers)) this.post(message, transfers);
+    if (!this.depot?.deposit(this.#self, message, transfers)) this.post(message, transfers);
   }
 
   /** @param {number} token */
@@ -115,7 +113,7 @@ class Postbox {
   has(token) {
     while (!this.#arrived.has(token)) {
       const message =
-        this.#depot?.collect(this.#peer, token) ?? receiveMessageOnPort(this.#port)?.message;
+        this.depot?.collect(this.#peer, token) ?? receiveMessageOnPort(this.#port)?.message;
       if (!message) return false;
       this.#accept(message);
     }
@@ -155,8 +153,8 @@ class Postbox {
   }
 
   close() {
-    // The worker may have ended before it could announce one.
-    this.#depot?.collect(this.#peer, this.#lastAnnounced + 1);
+    // The worker has ended, perhaps before its last announcements were made or read.
+    while (this.depot?.collect(this.#peer, ++this.#lastAnnounced));
     this.#port.close();
   }
 }

@@ -26,6 +26,10 @@ class Moved {
     return ArrayBuffer.isView(this.#value) ? this.#value.buffer : this.#value;
   }
 
+  get [movedSymbol]() {
+    return true;
+  }
+
   get [valueSymbol]() {
     return this.#value;
   }
@@ -37,8 +41,8 @@ class Moved {
  */
 function move(value) {
   if (typeof value !== 'object' || value === null) return value;
-  const moved = transferableSymbol in value && valueSymbol in value ? value : new Moved(value);
-  return Object.defineProperty(moved, movedSymbol, { value: true, configurable: true });
+  if (!(transferableSymbol in value && valueSymbol in value)) return new Moved(value);
+  return Object.defineProperty(value, movedSymbol, { value: true, configurable: true });
 }
 
 /** @param {any} value */

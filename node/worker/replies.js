@@ -11,7 +11,7 @@ const { memoryOf } = require('../lib/values');
 /** @typedef {import('./held-call').HeldCall} HeldCall */
 
 /** Binary data takes two copies through the channel, but one if that one is sent as a parcel. */
-const WORTH_A_PARCEL = Object.freeze({ BY_DEPOT: 64 << 10, BY_PORT: 512 << 10 });
+const WORTH_A_PARCEL = 64 << 10;
 const noted = new Float64Array(new ArrayBuffer(8));
 
 class Replies {
@@ -25,7 +25,6 @@ class Replies {
   #copied;
   /** @type {ArrayBuffer[]} Copies of the large binary data in the result that is being put. */
   #attachments = [];
-  #worthAParcel = Infinity;
 
   /**
    * @param {import('../lib/addon-types').Handle} handle
@@ -38,7 +37,6 @@ class Replies {
     this.#exchange = exchange;
     this.#postbox = postbox;
     this.#calls = calls;
-    if (postbox) this.#worthAParcel = WORTH_A_PARCEL[postbox.hasDepot ? 'BY_DEPOT' : 'BY_PORT'];
   }
 
   /**
@@ -82,9 +80,9 @@ class Replies {
 
   /** @type {import('../codec').Attach} */
   #attach = (bytes) =>
-    bytes.byteLength < this.#worthAParcel
-      ? -1
-      : this.#attachments.push(this.#addon.copy(bytes).buffer) - 1;
+    bytes.byteLength >= WORTH_A_PARCEL && this.#postbox?.depot?.hasRoomForResults()
+      ? this.#attachments.push(this.#addon.copy(bytes).buffer) - 1
+      : -1;
 
   #detachCopied() {
     if (this.#copied) detach(this.#copied);

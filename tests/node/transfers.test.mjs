@@ -99,6 +99,22 @@ test('queued calls with transferred memory run while their owner blocks', async 
   await last;
 });
 
+test('large results do not pile up without bound while their owner blocks', async (t) => {
+  const pool = openPool(t);
+  await pool.ready();
+  const calls = range(100).map(async () => {
+    const { pixels } = await pool.tasks.evaluate('({ pixels: new Uint8Array(4 << 20) })');
+    return pixels.length;
+  });
+  const marker = scratch(t, { 'marker.go': '' })('marker');
+  const last = pool.tasks.hold(marker);
+  const deadline = Date.now() + 1000;
+  blockUntil(() => existsSync(marker) || Date.now() > deadline);
+  assert(!existsSync(marker));
+  assert.deepEqual(new Set(await Promise.all(calls)), new Set([4 << 20]));
+  await last;
+});
+
 test('memory that was moved is no longer shared, and can be moved again', async (t) => {
   const pool = openPool(t);
   let bytes = new Uint8Array(1 << 17).fill(3);
