@@ -3,8 +3,8 @@ import codec from '../../node/codec/index.js';
 import { median, printTable, quick, ratio } from '../support/index.mjs';
 import { shapes } from './shapes.mjs';
 
-const ROUNDS = quick ? 3 : 9;
-const ROUND_MS = 25;
+const ROUNDS = quick ? 3 : 7;
+const ROUND_MS = 15;
 
 function microseconds(action) {
   const start = performance.now();
@@ -17,13 +17,13 @@ function microseconds(action) {
 
 // Every shape runs in every round, so the codec never gets to specialise on one.
 const loads = Object.entries(shapes).map(([name, make]) => {
-  const value = make();
+  const [value, twin] = [make(), make()];
   const size = codec.encode(value);
   const bytes = Buffer.from(codec.output.bytes.subarray(0, size));
   const actions = [
     () => codec.encode(value),
     () => codec.decode(bytes),
-    () => structuredClone(value),
+    () => structuredClone(twin),
   ];
   return { name, size, actions, samples: actions.map(() => []) };
 });

@@ -8,6 +8,16 @@ const loads = Object.entries(shapes).map(([name, make]) => [
   `${name} (8)`,
   { make, json: !BEYOND_JSON.test(name) },
 ]);
+/** No two in a row have a key in common. */
+const unlikeObjects = () =>
+  Array.from({ length: 16 }, (_, object) =>
+    Object.fromEntries(Array.from({ length: 1000 }, (_, i) => [`key-${object}-${i}`, i])),
+  );
+loads.push([
+  'objects with 1,000 other keys each (8)',
+  { make: unlikeObjects, mixes: true, json: true },
+]);
+
 await compareEchoes(
   import.meta.url,
   'Echo calls per second with structured values',

@@ -10,10 +10,14 @@ export async function rateOf(call, inFlight, milliseconds) {
   let count = 0;
   let isOver = false;
   const started = performance.now();
-  // Reading the clock for each call would cost as much as the fastest calls do.
+  // Reading the clock for each call would cost as much as the fastest calls do. The timer alone is
+  // not enough, because a busy port holds timers back for a thousand messages.
   const timer = setTimeout(() => (isOver = true), milliseconds);
   const loop = async (_, lane) => {
-    for (; !isOver; count++) await call(lane);
+    while (!isOver) {
+      await call(lane);
+      if (++count % 32 === 0) isOver ||= performance.now() - started > milliseconds;
+    }
   };
   await Promise.all(Array.from({ length: inFlight }, loop));
   clearTimeout(timer);
