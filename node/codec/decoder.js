@@ -5,6 +5,7 @@ const { isAnyArrayBuffer } = require('node:util').types;
 const { readShape } = require('./builders.js');
 const { blankError } = require('./errors.js');
 const { DEFER_DEPTH, ERROR_TYPES, Tag } = require('./format.js');
+const { familiar } = require('./keys.js');
 const { Reader, malformed } = require('./reader.js');
 const { isTiny, makeTinyView, makeView } = require('./views.js');
 
@@ -284,7 +285,7 @@ class Decoder extends Reader {
    */
   fillDictionary(object, count) {
     // Until it has a prototype, every key is an own property, `__proto__` too.
-    for (let i = 0; i < count; i += 2) object[this.string()] = this.value();
+    for (let i = 0; i < count; i += 2) object[familiar(this.string(), i >> 1)] = this.value();
     Object.setPrototypeOf(object, Object.prototype);
   }
 
