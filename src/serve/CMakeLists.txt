@@ -17,7 +17,7 @@ endif()
 file(GLOB serve_sources CONFIGURE_DEPENDS
   *.c cluster/*.c files/*.c host/*.c http/*.c site/*.c text/*.c view/*.c)
 add_library(offloop_serve STATIC ${serve_sources})
-target_link_libraries(offloop_serve PUBLIC offloop_core PRIVATE offloop_llhttp)
+target_link_libraries(offloop_serve PUBLIC offloop_core PRIVATE offloop_llhttp $<$<PLATFORM_ID:Darwin>:iconv>)
 
 file(GLOB page_files CONFIGURE_DEPENDS view/page/*)
 set_source_files_properties(view/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"

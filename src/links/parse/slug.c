@@ -4,6 +4,9 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <wctype.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 typedef struct {
   map_entry entry;
@@ -16,6 +19,7 @@ static wctype_t combining;
 
 static void load_unicode(void) {
   unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+  if (!unicode) unicode = newlocale(LC_CTYPE_MASK, "en_US.UTF-8", NULL);
   if (!unicode) unicode = newlocale(LC_CTYPE_MASK, "C", NULL);
   combining = wctype_l("combining", unicode);
 }
