@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/os.h"
+#include "worker/ticket.h"
+
 static void release(runner *self) {
   if (--self->references == 0) free(self);
 }
@@ -43,12 +46,20 @@ static void on_node_ending(napi_async_cleanup_hook_handle hook, void *context) {
   close_runner(self);
 }
 
+static void end_children(void *unused) {
+  (void)unused;
+  os_end_children_of_thread();
+}
+
 static worker_ticket *ticket_from(napi_env env, napi_value address) {
   uint64_t bits;
   bool lossless;
   if (napi_get_value_bigint_uint64(env, address, &bits, &lossless) != napi_ok)
     return worker_ticket_from_environment();
-  return worker_ticket_copy((const worker_ticket *)(uintptr_t)bits);
+  const worker_ticket *given = (const worker_ticket *)(uintptr_t)bits;
+  /* Node runs the hook on this thread however the Worker ends, even by terminate(). */
+  if (!given->channel->settings.shares_loop) napi_add_env_cleanup_hook(env, end_children, NULL);
+  return worker_ticket_copy(given);
 }
 
 /* attach(ticket or undefined, exchange, obey) -> handle */

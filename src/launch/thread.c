@@ -51,11 +51,16 @@ static luggage *pack(const launch *launch, const native_source *source) {
   return NULL;
 }
 
+static void leave(void *luggage) {
+  os_end_children_of_thread();
+  drop_luggage(luggage);
+}
+
 static void *run(void *argument) {
   luggage *own = argument;
   os_name_thread("offloop-worker");
   /* Also runs if a task calls pthread_exit. */
-  pthread_cleanup_push(drop_luggage, own);
+  pthread_cleanup_push(leave, own);
   worker_ticket *ticket = own->ticket;
   own->ticket = NULL;
   native_serve(ticket, &own->source);

@@ -94,6 +94,9 @@ void os_process_unwatch(os_watcher *watcher);
 void os_kill_group(pid_t leader);
 /* Waits for a child, and describes its end, as in "exited with status 1". */
 void os_reap(pid_t pid, char *how, size_t size);
+/* Kills and reaps the processes that the calling thread has started, with their descendants, apart
+ * from those that have left this process's group. Only Linux can tell which they are. */
+void os_end_children_of_thread(void);
 /* Two connected descriptors. Each becomes readable when the other is closed. */
 int os_lifeline_create(int ends[2]);
 /* Has this process's group killed when the other end of `lifeline` closes, or the parent process

@@ -1,5 +1,6 @@
 /* Workers that crash, hang or are killed, and owners that are. */
 #include <signal.h>
+#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -113,6 +114,24 @@ TEST_WITH(what_a_worker_spawned_ends_with_the_pool, "process") {
   CHECK(WIFSIGNALED(status));
   rig_close();
 }
+
+#if !TEST_POSIX
+TEST_WITH(what_a_thread_spawned_ends_with_it_and_the_programs_own_child_lives, "thread") {
+  char *sleeper[] = {"sleep", "600", NULL};
+  pid_t own;
+  CHECK_OK(posix_spawnp(&own, *sleeper, NULL, NULL, sleeper, environ));
+  OPEN(.workers = 1);
+  CHECK_OK(RUN("act", "spawn")->status);
+  CHECK_OK(ol_pool_close(rig.pool, rig_on_closed, &rig));
+  rig_await_closed();
+  CHECK_EQ(kill(rig.board->grandchild, 0), -1);
+  int status = 0;
+  CHECK_OK(kill(own, SIGTERM));
+  CHECK_EQ(waitpid(own, &status, 0), own);
+  CHECK_EQ(WTERMSIG(status), SIGTERM);
+  rig_close();
+}
+#endif
 
 TEST_WITH(workers_and_what_they_spawned_die_with_a_killed_owner, "process process-table") {
   CHECK_OK(prctl(PR_SET_CHILD_SUBREAPER, 1));

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { isPosixBuild } from '../support/platform.mjs';
 import {
   blockUntil,
   fixture,
@@ -28,6 +29,35 @@ inModes(workerModes, (open, mode) => {
     blockUntil(() => read(file).length === 100);
     await Promise.all(calls);
   });
+
+  const skip = mode === 'thread' && isPosixBuild && 'POSIX cannot list the children of a thread';
+  for (const [how, end] of Object.entries({
+    close: (pool) => pool.close(),
+    'a timeout': (pool) => assert.rejects(pool.tasks.spin(null, { timeout: 50 })),
+  })) {
+    test(
+      `what a task spawned ends with its worker on ${how}, unless detached`,
+      { skip },
+      async (t) => {
+        const source = `
+        const { spawn } = require('node:child_process');
+        exports.spin = () => { for (;;); };
+        exports.start = async () => {
+          const shell = spawn('sh', ['-c', 'sleep 600 & echo $!; wait']);
+          const [sleeper] = await require('node:events').once(shell.stdout, 'data');
+          const detached = spawn('sleep', ['600'], { detached: true, stdio: 'ignore' });
+          return [detached.pid, shell.pid, parseInt(sleeper)];
+        };`;
+        const pool = open(t, { filename: scratch(t, { 'tasks.cjs': source })('tasks.cjs') });
+        const [detached, ...others] = await pool.tasks.start();
+        t.after(() => process.kill(detached, 'SIGKILL'));
+        assert(others.every(isRunning));
+        await end(pool);
+        await until(() => !others.some(isRunning));
+        assert(isRunning(detached));
+      },
+    );
+  }
 
   test('a task that exits fails its own call, and the rest run', async (t) => {
     const pool = open(t);
