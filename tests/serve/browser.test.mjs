@@ -16,7 +16,7 @@ const browser = await chromium.launch({
     execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim(),
   args: [
     '--disable-quic',
-    '--host-resolver-rules=MAP rebound.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1',
+    '--host-resolver-rules=MAP rebound.test 127.0.0.1, MAP plain.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1',
   ],
 });
 after(() => browser.close());
@@ -128,4 +128,29 @@ test('a page on another site calls no task, unless --cors names it', async (t) =
 
   assert.equal((await page.goto(`http://rebound.test:${closed.target.port}/note`)).status(), 403);
   assert.equal((await closed.status()).completed, 0);
+});
+
+// A browser sends no Sec-Fetch-Site to this name, as to any other machine over plain HTTP.
+test("a page that hides its referrer calls no task, and the server's own page does", async (t) => {
+  const server = await serve(t, tasks, ['--allow-host', 'plain.test', '--fallback', 'a page']);
+  const url = `http://plain.test:${server.target.port}`;
+  const other = await open(t, server.url);
+  await other.evaluate(async (src) => {
+    const referrerPolicy = 'no-referrer';
+    const load = (tag) =>
+      new Promise((onload) => {
+        const element = document.createElement(tag);
+        document.body.append(Object.assign(element, { referrerPolicy, onload, onerror: onload }));
+        element.src = `${src}?${tag}`;
+      });
+    await Promise.all(['img', 'script'].map(load));
+    for (const method of ['GET', 'HEAD'])
+      await fetch(src, { method, referrerPolicy, mode: 'no-cors' }).catch(() => {});
+  }, `${url}/note`);
+  assert.match(await server.text('/_offloop/metrics'), /status="4xx"} 4\n/);
+  assert.equal((await server.status()).completed, 0);
+
+  const own = await open(t, url);
+  assert.equal(await own.evaluate(async () => (await fetch('/echo?input=1')).text()), '1');
+  assert.equal(await tryTask(await open(t, `${url}/_offloop/`), 'echo', '2'), '2');
 });

@@ -51,6 +51,17 @@ test('by default it listens on loopback, and refuses other sites and other names
   assert.equal(await statusOf(server, '/_offloop/health', { Host: 'balancer.test' }), 200);
 });
 
+test('a browser that names no page calls no task by GET, and other clients do', async (t) => {
+  const server = await serve(t, tasks);
+  const browser = { 'User-Agent': 'Mozilla/5.0 (X11; rv:140.0) Gecko/20100101 Firefox/140.0' };
+  const tool = { 'User-Agent': 'Mozilla/5.0 (Windows NT 10.0; en-US) PowerShell/7.4.0' };
+  assert.equal(await statusOf(server, '/echo', browser), 403);
+  assert.equal(await statusOf(server, '/echo', browser, { body: 'a' }), 200);
+  assert.equal(await statusOf(server, '/echo', { ...browser, 'Sec-Fetch-Site': 'none' }), 200);
+  assert.equal(await statusOf(server, '/_offloop/', browser), 200);
+  assert.equal(await statusOf(server, '/echo', tool), 200);
+});
+
 test('--cors lets exactly its origins in, and their preflight needs no token', async (t) => {
   const server = await serve(t, tasks, ['--cors=https://a.test/', '--cors=https://b.test'], {
     env: { OFFLOOP_TOKEN: 'key' },

@@ -23,6 +23,7 @@ static const ol_bytes header_names[HEADER_COUNT] = {
     [HEADER_SEC_PURPOSE] = NAME("sec-purpose"),
     [HEADER_EXPECT] = NAME("expect"),
     [HEADER_REFERER] = NAME("referer"),
+    [HEADER_USER_AGENT] = NAME("user-agent"),
     [HEADER_RANGE] = NAME("range"),
     [HEADER_IF_RANGE] = NAME("if-range"),
     [HEADER_IF_NONE_MATCH] = NAME("if-none-match"),

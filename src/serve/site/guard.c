@@ -65,6 +65,15 @@ static bool is_from_other_site(const http_request *request) {
   return page && !url_has_host(page, request->headers[HEADER_HOST]);
 }
 
+/* A page can keep a browser from naming it in a GET, but not from naming itself. Every browser's
+ * name has this word, and the tools that borrow only "Mozilla" lack it. */
+static bool is_from_unknown_page(const http_request *request) {
+  const char *const *headers = request->headers;
+  return !headers[HEADER_SEC_FETCH_SITE] && !headers[HEADER_ORIGIN] && !headers[HEADER_REFERER] &&
+         request->method != METHOD_POST && headers[HEADER_USER_AGENT] &&
+         strstr(headers[HEADER_USER_AGENT], "Gecko");
+}
+
 /* Takes the same time wherever the two differ. */
 static bool is_token(const char *token, const char *given) {
   size_t size = strlen(token), given_size = strlen(given);
@@ -133,6 +142,10 @@ bool guard_admits(const site *self, http_exchange *exchange, route route) {
     http_error(exchange, 403, "the host \"%.200s\" is not this server's; see --allow-host", host);
   } else if (route != ROUTE_OTHER && !is_welcome && is_from_other_site(request)) {
     http_error(exchange, 403, "a page on another site may not use this server; see --cors");
+  } else if (route == ROUTE_TASK && !token && is_from_unknown_page(request)) {
+    http_error(exchange, 403,
+               "the browser does not say which page wants this task; use POST, HTTPS or the form "
+               "at /_offloop/");
   } else if (route != ROUTE_OTHER && request->headers[HEADER_SEC_PURPOSE]) {
     /* Any page can ask for a prefetch, which then looks like an address that the user typed. */
     http_error(exchange, 403, "a browser may not fetch this ahead of time");
