@@ -12,7 +12,7 @@ suffix := $(if $(ONLY),-$(ONLY))
 
 .NOTPARALLEL:
 .PHONY: all configure run test lint format bench install uninstall deb clean
-.PHONY: fuzzers fuzz
+.PHONY: fuzzers fuzz chaos
 .PHONY: posix musl aarch64 macos test-posix test-musl test-aarch64 test-platforms
 .PHONY: need-build need-test need-lint need-bench need-deb
 
@@ -70,6 +70,11 @@ fuzzers: need-test
 
 fuzz: fuzzers
 	@FUZZ_SECONDS=$(FUZZ_SECONDS) FUZZ_ONLY=$(ONLY) JOBS=$(JOBS) node --test tests/fuzz/*.test.mjs
+
+# It takes CALLS and SEED too.
+chaos: need-test all
+	cmake --build build --target tests-chaos
+	@node tests/chaos/run.mjs $(ONLY)
 
 # clang-tidy needs the headers that the build generates.
 lint: need-lint node_modules/.package-lock.json all

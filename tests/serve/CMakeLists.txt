@@ -6,3 +6,6 @@ add_dependencies(tests-serve offloop-command example_count example_digest exampl
 if(TARGET offloop_node)
   add_dependencies(tests-serve offloop_node)
 endif()
+if(OFFLOOP_SANITIZE MATCHES address)
+  add_dependencies(c-tests-serve offloop-command chaos_tasks broker_version_1)
+endif()
