@@ -8,13 +8,13 @@ const loads = Object.entries(shapes).map(([name, make]) => [
   `${name} (8)`,
   { make, json: !BEYOND_JSON.test(name) },
 ]);
-/** No two in a row have a key in common. */
+/** No two have a key in common. */
 const unlikeObjects = () =>
   Array.from({ length: 16 }, (_, object) =>
     Object.fromEntries(Array.from({ length: 1000 }, (_, i) => [`key-${object}-${i}`, i])),
   );
 loads.push([
-  'objects with 1,000 other keys each (8)',
+  '16 objects with 1,000 keys, in turn (8)',
   { make: unlikeObjects, mixes: true, json: true },
 ]);
 

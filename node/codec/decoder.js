@@ -5,7 +5,7 @@ const { isAnyArrayBuffer } = require('node:util').types;
 const { readShape } = require('./builders.js');
 const { blankError } = require('./errors.js');
 const { DEFER_DEPTH, ERROR_TYPES, Tag } = require('./format.js');
-const { familiar } = require('./keys.js');
+const { familiar, keysAfter } = require('./keys.js');
 const { Reader, malformed } = require('./reader.js');
 const { isTiny, makeTinyView, makeView } = require('./views.js');
 
@@ -284,8 +284,13 @@ class Decoder extends Reader {
    * @param {number} count
    */
   fillDictionary(object, count) {
-    // Until it has a prototype, every key is an own property, `__proto__` too.
-    for (let i = 0; i < count; i += 2) object[familiar(this.string(), i >> 1)] = this.value();
+    let known;
+    for (let i = 0; i < count; i += 2) {
+      const key = this.string();
+      known ??= keysAfter(key, count >>> 1);
+      // Until it has a prototype, every key is an own property, `__proto__` too.
+      object[familiar(known, i >>> 1, key)] = this.value();
+    }
     Object.setPrototypeOf(object, Object.prototype);
   }
 

@@ -198,6 +198,17 @@ test('large binary data is taken before a later getter can change it', () => {
   }
 });
 
+test('dictionaries that begin alike keep their own keys', () => {
+  const dictionary = (length, name) =>
+    Object.fromEntries(Array.from({ length }, (_, i) => [i % 3 ? name + i : `same${i}`, i]));
+  const inner = dictionary(200, 'inner');
+  const others = [dictionary(300, 'x'.repeat(70)), dictionary(150, 'a'), dictionary(40_000, 'b')];
+  const value = [inner, { ...dictionary(200, 'outer'), same3: { ...inner } }, ...others];
+  for (let round = 0; round < 2; round++) {
+    assert.equal(JSON.stringify(roundTrip(value)), JSON.stringify(value));
+  }
+});
+
 test('keys stay data when a shape is compiled', () => {
   const keys = ['"]; throw 1; //', '${1}`', '\\', '\u2028', '\ud800', 'constructor', '1', ''];
   for (const key of [...keys, '__proto__']) {
