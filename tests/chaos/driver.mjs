@@ -14,13 +14,22 @@ const outcomes = {
 };
 const controllers = new Map();
 
+/** Each form of value takes its own way to a worker. A transfer is never shared or retried. */
+function pack(text, number, options) {
+  if (number % 8 === 0) return { text };
+  if (number % 8 === 1) return Buffer.from(text);
+  if (number % 8 !== 2 || options.retries > 0) return text;
+  options.transferList = [new TextEncoder().encode(text).buffer];
+  return options.transferList[0];
+}
+
 async function stream(number, input, options) {
   const partials = pool.stream(input, options);
   for await (const partial of partials) say(`partial ${number} ${partial}`);
   return partials.result;
 }
 
-async function call(number, name, priority, timeout, retries, isStreamed, isCancellable, ...input) {
+async function call(number, name, priority, timeout, retries, isStreamed, isCancellable, text) {
   const options = { name, priority: priorities[priority], retries: +retries };
   if (+timeout) options.timeout = +timeout;
   if (+isCancellable) {
@@ -28,9 +37,9 @@ async function call(number, name, priority, timeout, retries, isStreamed, isCanc
     options.signal = controllers.get(number).signal;
   }
   try {
-    const text = input.join(' ');
-    const result = await (+isStreamed ? stream(number, text, options) : pool.run(text, options));
-    say(`ok ${number} ${result}`);
+    const value = pack(text, parseInt(text), options);
+    const result = await (+isStreamed ? stream(number, value, options) : pool.run(value, options));
+    say(`ok ${number} ${result.text ?? result}`);
   } catch (error) {
     say(`${outcomes[error.code] ?? 'failed'} ${number} ${error.message}`);
   }

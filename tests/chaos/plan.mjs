@@ -23,7 +23,7 @@ export function randomSource(seed) {
 }
 
 const letter = randomSource(0);
-const filler = Buffer.from(Array.from({ length: 1 << 19 }, () => 97 + letter(26))).toString();
+const filler = Buffer.from(Array.from({ length: 1 << 20 }, () => 97 + letter(26))).toString();
 const inputOf = (number, size) => `${number}:${filler.substr(number % 65536, size)}`;
 
 /** Of each thousand calls, in a round that has them. The rest are `echo`. */
@@ -50,7 +50,7 @@ const paces = [
 
 function drawCall(random, number, mix) {
   const call = { number, task: mix.tasks[random(1000)] ?? 'echo', priority: 0, timeout: 0 };
-  const limit = !mix.sizes || random(10) ? 40 : random(200) ? 3000 : 400_000;
+  const limit = !mix.sizes || random(10) ? 40 : random(200) ? 3000 : 700_000;
   const key = random(SHARED_INPUTS);
   call.input = isShared(call) ? inputOf(key, key * key) : inputOf(number, random(limit));
   call.retries = mix.fixedRetries ?? (mix.retries ? random(3) : 0);

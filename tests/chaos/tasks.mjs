@@ -9,22 +9,30 @@ const entry = new Uint32Array(1);
 const never = new Int32Array(new SharedArrayBuffer(4));
 const block = (ms) => Atomics.wait(never, 0, 0, ms);
 
+const textOf = (input) => input.text ?? (input.byteLength ? `${Buffer.from(input)}` : input);
+
+/** In the form that the input has. */
+function answer(input) {
+  const text = `${stamp} ${textOf(input)}`;
+  return input.text ? { text } : input.byteLength ? Buffer.from(text) : text;
+}
+
 function record(input) {
-  entry[0] = parseInt(input);
+  entry[0] = parseInt(textOf(input));
   writeSync(ledger, entry);
   return entry[0];
 }
 
 export function echo(input) {
   record(input);
-  return `${stamp} ${input}`;
+  return answer(input);
 }
 
 export async function nap(input) {
   const number = record(input);
   if (number % 4 === 0) await new Promise(setImmediate);
   block((number % 1000) / 1000);
-  return `${stamp} ${input}`;
+  return answer(input);
 }
 
 const declare = (task, declaration) => Object.assign((input) => task(input), declaration);
@@ -54,5 +62,5 @@ export function* count(input) {
     if (done % 32 === 31) block(1);
     yield `${done}`;
   }
-  return `${stamp} ${input}`;
+  return answer(input);
 }
