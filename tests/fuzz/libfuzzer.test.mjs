@@ -17,6 +17,9 @@ const areas = new Set(
   readdirSync(import.meta.dirname).flatMap((file) => file.match(/^[a-z]+(?=_.*\.c$)/) ?? []),
 );
 
+// Options are never freed, so each input would start a search for leaks, and memory grows.
+const EXTRA_FLAGS = { 'links/options': seconds ? ['-detect_leaks=0', '-runs=100000'] : [] };
+
 function commandOf(area, ...flags) {
   const [command, ...rest] = [...fixedAddresses, join(programsDir, `${area}_fuzz`), ...flags];
   return [command, rest];
@@ -43,6 +46,7 @@ async function fuzz(t, area, target) {
     '-close_fd_mask=3',
     '-print_funcs=0',
     `-artifact_prefix=${faultsDir}/${area}-${target}-`,
+    ...(EXTRA_FLAGS[`${area}/${target}`] ?? []),
     corpus,
   ).catch((error) => assert.fail(`seed ${seed}\n${error.stderr.replace(/^#\d+\t.*\n/gm, '')}`));
   const [, runs, edges] = stderr.match(/^#(\d+)\tDONE +cov: (\d+)/m);

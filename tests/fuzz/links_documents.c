@@ -68,7 +68,7 @@ FUZZ(css, SEED("@charset \"latin1\";@namespace url(n);@import 'a\\62 c';\np{b:ur
   check_document(input, FORMAT_CSS);
 }
 
-FUZZ(markdown,
+FUZZ(markdown, SEED("# [a](b"),
      SEED("---\nkey: [a](b)\n---\n# A &amp; *b*\n# A\n[t](u&lt;v \"w\") ![![a](b)](c) [](d)"),
      SEED("[r] [^1] www.a.test <http://b.test> c@d.test\n\n[r]: <x y>\n[^1]: Word\n"),
      SEED("<div id=a>\n<a\nhref=b>\n\n> - <img\n>   src=c>\n\n|a|b|\n|-|-|\n|[c](d)|`[e](f)`|\n")) {

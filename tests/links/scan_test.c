@@ -188,3 +188,11 @@ TEST(any_bytes_give_lines_that_exist) {
   }
   text_free(&source);
 }
+
+TEST(what_lies_after_a_markdown_document_is_not_read) {
+  document found = {0};
+  document_read(&found, (span){"# [a](b)", strlen("# [a](b")}, FORMAT_MARKDOWN, span_of(""));
+  CHECK_EQ(found.links.size, 0);
+  CHECK_STR(found.anchors.data, "ab");
+  document_free(&found);
+}

@@ -148,9 +148,11 @@ static const char *footnote_text(const char *at, const char *end) {
 }
 
 /* md4c knows no footnotes, and would read `[^1]: Word` as the definition of a link. A list item
- * holds the same: a first line, and further blocks that are indented by four. */
-static span with_footnotes_as_items(span source, text *out) {
-  if (!memmem(source.data, source.size, "[^", 2)) return source;
+ * holds the same: a first line, and further blocks that are indented by four.
+ * md4c 0.4 also reads past a last line that has no ending, so that gets one. */
+static span fit_for_md4c(span source, text *out) {
+  bool is_ended = !source.size || span_end(source)[-1] == '\n';
+  if (is_ended && !memmem(source.data, source.size, "[^", 2)) return source;
   while (source.size) {
     span line = next_line(&source);
     const char *at = line.data, *end = span_end(line);
@@ -189,7 +191,7 @@ void scan_markdown(document *out, span source) {
                                    .leave_span = leave_span,
                                    .text = on_text};
   text rewritten = {0};
-  source = with_footnotes_as_items(source, &rewritten);
+  source = fit_for_md4c(source, &rewritten);
   reducer self = {.out = out, .source = source, .lines = {source.data, 1}};
   map_init(&self.slugs);
   span body = without_front_matter(source);
