@@ -35,7 +35,9 @@ static bool spin(worker *self, uint64_t now) {
   if (cpus > 1 && self->typical_run < TINY_RUN && presence_is_deep(self->channel))
     spinner_gather(now);
   bool found = spinner_spin(&self->spinner, cpus, has_work, self);
-  presence_leave(self->channel, SET_SPINNING, self->index);
+  /* Taken out of the set, it is counted on for a call, and must join no other set before it looks.
+   */
+  found |= !presence_leave(self->channel, SET_SPINNING, self->index);
   if (found) spinner_end(&self->spinner, now);
   return found;
 }
