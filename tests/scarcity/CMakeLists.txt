@@ -1,8 +1,16 @@
-offloop_test(scarcity_test SOURCES saboteur.c)
+add_library(saboteur OBJECT EXCLUDE_FROM_ALL saboteur.c)
+target_link_libraries(saboteur PUBLIC test_harness PkgConfig::UV)
 
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS saboteur.c)
 file(STRINGS saboteur.c wrappers REGEX "^SABOTAGE\\(")
 foreach(wrapper IN LISTS wrappers)
   if(wrapper MATCHES "^SABOTAGE\\([^,]+, ([a-z_0-9]+),")
-    target_link_options(scarcity_scarcity_test PRIVATE -Wl,--wrap=${CMAKE_MATCH_1})
+    target_link_options(saboteur PUBLIC -Wl,--wrap=${CMAKE_MATCH_1})
   endif()
 endforeach()
+
+offloop_fixture(tasks tasks.c)
+offloop_test(scarcity_test SOURCES tasks.c LIBRARIES saboteur)
+offloop_test(remote_test LIBRARIES saboteur broker_rig)
+add_dependencies(scarcity_remote_test broker_version_1)
+add_dependencies(tests-scarcity offloop_static)

@@ -2,30 +2,26 @@
 #include <offloop.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 #include <uv.h>
 
 #include "harness.h"
 #include "saboteur.h"
 
-static int echo(ol_call *call) {
-  int status = ol_set_content_type(call, "application/x-echo");
-  return status ? status : ol_reply(call, ol_input(call).data, ol_input(call).size);
+extern const ol_module offloop_module;
+static ol_module tasks;
+
+void test_before_main(void) {
+  sabotage_set_up();
+  tasks = offloop_module;
+  ol_worker_main(&tasks);
 }
 
-static int repeat(ol_call *call, void *state) {
-  int *times = state, status = ol_emit(call, ol_input(call).data, ol_input(call).size);
-  return status ? status : ++*times < 3 ? OL_AGAIN : echo(call);
-}
-
-OL_TABLE(tasks, {.name = "plain", .run = echo}, {.name = "cached", .run = echo, .flags = OL_CACHE},
-         {.name = "limited", .run = echo, .concurrency = 1},
-         {.name = "sliced", .step = repeat, .state_size = sizeof(int)});
-
-void test_before_main(void) { ol_worker_main(&tasks); }
+static bool variant_has(const char *word) { return strstr(test_variant(), word); }
 
 typedef struct {
   ol_bytes input;
-  int accepted, settled, status, partials;
+  int accepted, refused, settled, status, partials;
 } record;
 
 static void on_done(const ol_result *result, void *context) {
@@ -52,7 +48,9 @@ enum { SIZES = 3, TASKS = 4, ROUND = 2 * SIZES * TASKS, RECORDS = 2 * ROUND + 2 
 static void submit_round(ol_pool *pool, record *records) {
   static const size_t sizes[SIZES] = {5, 500, 70000};
   static char text[70000] = "some text";
-  for (int i = 0; i < ROUND; i++) {
+  /* A variant of a mode differs in how it starts and stops. A few calls of each kind do for it. */
+  int step = variant_has("-") ? TASKS + 1 : 1;
+  for (int i = 0; i < ROUND; i += step) {
     const ol_task *task = &tasks.tasks[i % TASKS];
     records[i].input = (ol_bytes){text, sizes[i / TASKS % SIZES]};
     ol_request request = {.task = task->name,
@@ -63,6 +61,7 @@ static void submit_round(ol_pool *pool, record *records) {
                           .key = i < ROUND / 2 ? records[i].input : (ol_bytes){0}};
     int status = ol_submit(pool, &request, NULL);
     CHECK(status == 0 || status == OL_ENOMEM);
+    records[i].refused = status != 0;
     records[i].accepted = status == 0;
   }
 }
@@ -75,12 +74,14 @@ static void drive(ol_pool *pool, uv_loop_t *loop) {
 static int live_once(uv_loop_t *loop) {
   record records[RECORDS] = {0}, *ready = &records[RECORDS - 2], *reloaded = &records[RECORDS - 1];
   ol_error error = {""};
-  const char *variant = test_variant();
-  ol_pool_options options = {.table = &tasks,
-                             .mode = strstr(variant, "process") ? OL_PROCESS
-                                     : strstr(variant, "loop")  ? OL_LOOP
-                                                                : OL_THREAD,
-                             .workers = 2,
+  bool is_file = variant_has("file");
+  ol_pool_options options = {.table = is_file ? NULL : &tasks,
+                             .module = is_file ? "./tasks.so" : NULL,
+                             .mode = variant_has("process") ? OL_PROCESS
+                                     : variant_has("loop")  ? OL_LOOP
+                                                            : OL_THREAD,
+                             .workers = variant_has("process") ? 1 : 2,
+                             .nice = 1,
                              .error = &error};
   ol_pool *pool;
   if (ol_pool_create(&pool, loop, &options) != 0) {
@@ -95,17 +96,18 @@ static int live_once(uv_loop_t *loop) {
   submit_round(pool, records + ROUND);
   CHECK_OK(ol_pool_close(pool, NULL, NULL));
   if (loop) drive(pool, loop);
-  int failed = 0;
+  int failed = !ready->accepted + !reloaded->accepted;
   for (int i = 0; i < RECORDS; i++) {
     CHECK_EQ(records[i].settled, records[i].accepted);
-    failed += !records[i].accepted || records[i].status;
+    failed += records[i].refused || records[i].status;
   }
   return failed;
 }
 
 static void fail_each_in_turn(long in_a_row) {
-  uv_loop_t own, *loop = strstr(test_variant(), "wait") ? NULL : &own;
+  uv_loop_t own, *loop = variant_has("wait") ? NULL : &own;
   CHECK_OK(uv_loop_init(&own));
+  CHECK_OK(chdir(FIXTURE_DIR));
   CHECK_EQ(live_once(loop), 0);
   int descriptors = test_count_descriptors();
   long first = 0;
@@ -121,8 +123,23 @@ static void fail_each_in_turn(long in_a_row) {
   CHECK_OK(uv_loop_close(&own));
 }
 
-TEST_WITH(any_one_failure_loses_no_call_and_leaks_nothing, "thread process loop thread-wait") {
+TEST_WITH(any_one_failure_loses_no_call_and_leaks_nothing,
+          "thread loop process-table thread-wait thread-file process-file") {
   fail_each_in_turn(1);
 }
 
 TEST_WITH(nor_do_several_in_a_row, "thread loop") { fail_each_in_turn(5); }
+
+/* Each worker retires after one call, so the later ones get seats that were used before. */
+TEST(a_seat_is_cleared_even_if_its_pages_cannot_be_given_back) {
+  sabotage_every("fallocate");
+  ol_pool *pool;
+  ol_pool_options options = {.table = &tasks, .workers = 1, .max_tasks_per_worker = 1};
+  CHECK_OK(ol_pool_create(&pool, NULL, &options));
+  for (int i = 0; i < 20; i++) CHECK_OK(ol_run(pool, &(ol_request){.task = "plain"}, NULL));
+  ol_stats stats;
+  ol_pool_stats(pool, &stats);
+  CHECK_EQ(stats.workers_died, 0);
+  CHECK_LE(stats.workers_started, 21);
+  CHECK_OK(ol_pool_close(pool, NULL, NULL));
+}

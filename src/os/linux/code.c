@@ -34,17 +34,19 @@ int system_copy_code(int copy, int original) {
 
 /* The loader takes a name that it has seen for the same library, and descriptor numbers come back.
  * So the name spells the copy's inode in binary, with steps that lead nowhere. */
-static void name_copy(int copy, char name[COPY_NAME_SIZE]) {
-  struct stat status = {0};
-  fstat(copy, &status);
+static bool name_copy(int copy, char name[COPY_NAME_SIZE]) {
+  struct stat status;
+  if (fstat(copy, &status) != 0) return false;
   int length = snprintf(name, COPY_NAME_SIZE, "/proc/self/fd/");
   for (uint64_t bits = status.st_ino; bits; bits >>= 1)
     length += snprintf(name + length, (size_t)(COPY_NAME_SIZE - length), bits & 1 ? ".//" : "./");
   snprintf(name + length, (size_t)(COPY_NAME_SIZE - length), "%d", copy);
+  return true;
 }
 
 void *system_load_copy(int copy, char *cause, size_t size) {
   char name[COPY_NAME_SIZE];
-  name_copy(copy, name);
-  return system_load(name, cause, size);
+  if (name_copy(copy, name)) return system_load(name, cause, size);
+  snprintf(cause, size, "%s", strerror(errno));
+  return NULL;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <string.h>
 #include <sys/mman.h>
 
 int os_nameless_file(const char *label) {
@@ -22,14 +23,19 @@ void *os_memory_map(int memory, uint64_t offset, size_t size, bool writable) {
   return address;
 }
 
+static bool punch_hole(int memory, uint64_t offset, uint64_t size) {
+  int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, status;
+  do status = fallocate(memory, mode, (off_t)offset, (off_t)size);
+  while (status != 0 && errno == EINTR);
+  return status == 0;
+}
+
 void os_memory_discard(int memory, uint64_t offset, uint64_t size) {
-  int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
-  while (fallocate(memory, mode, (off_t)offset, (off_t)size) != 0 && errno == EINTR) continue;
+  punch_hole(memory, offset, size);
 }
 
 void os_memory_zero(int memory, uint64_t offset, void *address, size_t size) {
-  (void)address;
-  os_memory_discard(memory, offset, size);
+  if (!punch_hole(memory, offset, size)) memset(address, 0, size);
 }
 
 void os_trim_heap(void) {

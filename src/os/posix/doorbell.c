@@ -19,8 +19,11 @@ int os_doorbell_create(void) {
   return status == 0 ? doorbell : system_give_up(doorbell);
 }
 
-/* It fails when the socket is full, and then the doorbell is readable already. */
-void os_doorbell_ring(int doorbell) { send(doorbell, "", 1, 0); }
+/* A full socket is readable already. After any other failure, such as a lack of memory, nobody
+ * would wake. */
+void os_doorbell_ring(int doorbell) {
+  while (send(doorbell, "", 1, 0) < 0 && !os_wait_readable(doorbell, 0)) continue;
+}
 
 void os_doorbell_clear(int doorbell) {
   char ring;
