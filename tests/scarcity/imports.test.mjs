@@ -12,7 +12,7 @@ const spared = {
     strchr strcmp strcpy strcspn strerror strlen strncasecmp strncmp strnlen strpbrk strrchr strsep
     strspn strstr strto* uv_strerror vsnprintf`,
   'is data, or reads the state of the process': `clock_gettime dladdr dlerror dlsym environ getenv
-    geteuid getpgrp getpid getppid getpriority pthread_getschedparam pthread_self
+    geteuid getpgid getpgrp getpid getppid getpriority pthread_getschedparam pthread_self
     sched_get_priority_min stdout sysconf uv_backend_*`,
   'gives something back': `closedir dlclose exit fclose free malloc_trim munmap
     posix_spawn_file_actions_destroy posix_spawnattr_destroy pthread_attr_destroy

@@ -129,6 +129,8 @@ SABOTAGE(char *, realpath, NULL, (const char *path, char *to), (path, to))
 SABOTAGE(char *, getcwd, NULL, (char *to, size_t size), (to, size))
 SABOTAGE(FILE *, fopen, NULL, (const char *path, const char *mode), (path, mode))
 SABOTAGE(char *, fgets, NULL, (char *to, int size, FILE *file), (to, size, file))
+SABOTAGE(ssize_t, getdelim, -1, (char **to, size_t *room, int end, FILE *file),
+         (to, room, end, file))
 SABOTAGE(DIR *, opendir, NULL, (const char *path), (path))
 SABOTAGE(struct dirent *, readdir, NULL, (DIR * folder), (folder))
 /* A real failure, so that dlerror has something to say. */
