@@ -33,6 +33,9 @@ static void on_event(uv_poll_t *poll, int status, int events);
 
 static void on_quiet(uv_timer_t *trimmer) {
   cluster_link *self = trimmer->data;
+  /* Timers run before the flusher, so under small traffic a frame is often waiting just now. */
+  if (self->output.size > 0 && !self->blocked) link_flush(self);
+  if (self->input.size > 0 || self->output.size > 0) uv_timer_start(trimmer, on_quiet, QUIET_MS, 0);
   if (self->input.size == 0) buffer_free(&self->input);
   if (self->output.size == 0 && !self->output.failed) buffer_free(&self->output);
   os_trim_heap();
