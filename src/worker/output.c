@@ -39,7 +39,7 @@ static bool move_to_block(worker *self, output *out, size_t capacity, ol_bytes k
   return true;
 }
 
-int output_set(worker *self, output *out, const void *data, size_t size) {
+static int output_set(worker *self, output *out, const void *data, size_t size) {
   if (size > OL_MAX_PAYLOAD) return OL_ETOOBIG;
   if (size >= capacity_of(out)) {
     if (!move_to_block(self, out, size + 1, (ol_bytes){data, size})) return OL_ENOMEM;

@@ -105,7 +105,6 @@ void announce_work(worker *self);
 
 extern const struct ol_call_methods call_methods;
 void output_clear(worker *self, output *out);
-int output_set(worker *self, output *out, const void *data, size_t size);
 /* Moves the bytes into a message. */
 int output_seal(worker *self, output *out, const char *content_type, message *message);
 /* Posts a message with a copy of `bytes`. */
