@@ -46,14 +46,14 @@ function mayRequire(file) {
 /**
  * @param {string} file
  * @param {boolean} afresh whether to pass over what this thread has loaded before
- * @param {boolean} mustImport
+ * @param {import('./snapshot').Way} [way]
  */
-async function loadExports(file, afresh, mustImport) {
+async function loadExports(file, afresh, way) {
   context.files.add(file);
   if (afresh) forget(file);
-  if (extname(file) === '.cjs') return require(file);
+  if (way === 'require' || extname(file) === '.cjs') return require(file);
   try {
-    if (!afresh && !mustImport && mayRequire(file)) return require(file);
+    if (!afresh && !way && mayRequire(file)) return require(file);
   } catch (error) {
     if (!/^ERR_REQUIRE_/.test(/** @type {any} */ (error)?.code)) throw error;
   }
@@ -151,9 +151,9 @@ class Modules {
    * @param {(exports: any) => T} accept
    */
   #loadFile(path, accept) {
-    /** @type {(file: string, mustImport: boolean) => Promise<T>} */
-    const load = (file, mustImport) => loadExports(file, this.#afresh, mustImport).then(accept);
-    return this.#snapshot ? this.#snapshot.load(path, load) : load(findFile(path) ?? path, false);
+    /** @type {(file: string, way?: import('./snapshot').Way) => Promise<T>} */
+    const load = (file, way) => loadExports(file, this.#afresh, way).then(accept);
+    return this.#snapshot ? this.#snapshot.load(path, load) : load(findFile(path) ?? path);
   }
 
   /**

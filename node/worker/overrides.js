@@ -7,7 +7,7 @@ const { pathToFileURL } = require('node:url');
 const { textOf } = require('./sources');
 
 // A compiler's hook comes after this one, and must get the text to compile. A loader that reads the
-// disk regardless is corrected afterwards.
+// disk regardless is corrected afterwards. Without a source, CommonJS goes to the compilers of `require`.
 const ESM_HOOKS = `
   let files;
   export const initialize = (data) => void (files = new Map(data));
@@ -15,6 +15,8 @@ const ESM_HOOKS = `
     if (!files.has(url)) return next(url, context);
     const { text, onDisk } = files.get(url);
     const loaded = await next(url, { ...context, source: text });
+    const isUncompiled = loaded.format === 'commonjs' && !/[.]c?js$/.test(url);
+    if (isUncompiled) return { ...loaded, source: undefined };
     return String(loaded.source) === onDisk ? { ...loaded, source: text } : loaded;
   }`;
 

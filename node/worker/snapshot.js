@@ -11,10 +11,12 @@ const { findFile } = require('../lib/files');
 const { Sources, textOf } = require('./sources');
 
 /**
+ * @typedef {'import' | 'require'} Way by which the overrides reach a file and all that it loads
+ *
  * @typedef {object} Entry
  * @property {string} path as the pool or the call names it
  * @property {string} file where that led
- * @property {boolean} isEsm
+ * @property {Way} way
  * @property {[path: string, text: string][]} texts
  */
 
@@ -85,15 +87,15 @@ class Snapshot {
   /**
    * @template T
    * @param {string} path
-   * @param {(file: string, mustImport: boolean) => Promise<T>} load what it rejects is not kept
+   * @param {(file: string, way?: Way) => Promise<T>} load what it rejects is not kept
    */
   async load(path, load) {
     const known = this.#find(path);
     if (!known) return this.#loadFirst(path, load);
     const changed = new Set(known.texts.filter(hasChanged));
     const result = await (changed.size === 0
-      ? load(known.file, false)
-      : require('./overrides').withOverrides([...changed], () => load(known.file, known.isEsm)));
+      ? load(known.file)
+      : require('./overrides').withOverrides([...changed], () => load(known.file, known.way)));
     if (known.texts.some((source) => !changed.has(source) && hasChanged(source))) startOver();
     return result;
   }
@@ -101,16 +103,17 @@ class Snapshot {
   /**
    * @template T
    * @param {string} path
-   * @param {(file: string, mustImport: boolean) => Promise<T>} load
+   * @param {(file: string, way?: Way) => Promise<T>} load
    */
   async #loadFirst(path, load) {
     const file = findFile(path) ?? path;
     const sources = new Sources(file);
-    const result = await load(file, false);
+    const result = await load(file);
     if ([...sources.texts].some(hasChanged)) startOver();
     sources.complete();
     const isEsm = !require.cache[file] || isModuleNamespaceObject(require.cache[file].exports);
-    if (!this.#find(path)) this.#append({ path, file, isEsm, texts: [...sources.texts] });
+    const way = isEsm ? 'import' : 'require';
+    if (!this.#find(path)) this.#append({ path, file, way, texts: [...sources.texts] });
     const first = this.#find(path);
     const differs = first?.texts.some(([each, text]) => (sources.texts.get(each) ?? text) !== text);
     if (first && (differs || first.file !== file)) startOver();

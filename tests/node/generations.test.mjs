@@ -80,6 +80,30 @@ inModes(workerModes, (open) => {
     assert.deepEqual([await pool.run(), await pool.run()], [1, 1]);
   });
 
+  test('so does a compiler of CommonJS, which reads files by itself', async (t) => {
+    const hooks = `
+      export const load = (url, context, next) =>
+        next(url, url.endsWith('.src') ? { ...context, format: 'commonjs' } : context);`;
+    const compiler = `
+      const fs = require('node:fs');
+      require('node:module').register('./hooks.mjs', require('node:url').pathToFileURL(__filename));
+      require.extensions['.src'] = (module, file) =>
+        module._compile(fs.readFileSync(file, 'utf8').replace('ONE', 1), file);`;
+    const path = scratch(t, {
+      'hooks.mjs': hooks,
+      'compiler.cjs': compiler,
+      'tasks.mjs': "export { default } from './tasks.src';",
+    });
+    const execArgv = ['--import', pathToFileURL(path('compiler.cjs')).href];
+    for (const filename of [path('tasks.src'), path('tasks.mjs')]) {
+      writeFileSync(path('tasks.src'), 'module.exports = () => ONE;');
+      const pool = open(t, { filename, execArgv, maxTasksPerWorker: 1 });
+      await pool.ready();
+      writeFileSync(path('tasks.src'), 'module.exports = () => ONE + ONE;');
+      assert.deepEqual([await pool.run(), await pool.run()], [1, 1]);
+    }
+  });
+
   test('a worker whose file changes while it loads is replaced', async (t) => {
     const next = JSON.stringify('module.exports = () => 2;');
     const source = `require('fs').writeFileSync(__filename, ${next}); module.exports = () => 1;`;
