@@ -81,18 +81,20 @@ test(
     const random = randomSource(seed);
     const kept = firstMessages();
     const firstCount = kept.length;
+    // The first messages keep half the turns, or ever shorter mutants would crowd them out.
+    const pick = () => kept[random(random(2) ? firstCount : kept.length)];
     const refusals = new Set();
     const inherited = Reflect.ownKeys(Object.prototype);
     const deadline = Date.now() + 1000 * seconds;
     let runs = 0;
     let decoded = 0;
     for (; seconds ? Date.now() < deadline : runs < 10_000; runs++) {
-      const bytes = mutate(kept[random(kept.length)], kept[random(kept.length)], random);
+      const bytes = mutate(pick(), pick(), random);
       try {
         const [{ value, text, isRefused }, again] = [0, 0xff].map((fill) => attempt(bytes, fill));
         assert.equal(again.text, text, 'the bytes around a message count');
         if (!isRefused && canBeCloned(value)) assertCanBeSentOn(value, text);
-        const kind = isRefused && text.replace(/\d+|\/.*/gs, '');
+        const kind = isRefused && text.replace(/\d+|(?:\/|'|0x).*/gs, '');
         if (refusals.has(kind)) continue;
         if (isRefused) refusals.add(kind);
         else decoded++;

@@ -119,7 +119,7 @@ FUZZ(robots, SEED("/a/b.c\n/*/*.c$\nUser-agent: *\nDisallow: /a # b\r\nAllow: /%
   free(tied);
 }
 
-FUZZ(report_text, SEED("a\"\\<b>&\x1B[0m\x7F\xC2\x9B\xE2\x80\xAE\xFF\xED\xA0\x80😀")) {
+FUZZ(report_text, SEED("a\"\\<b>&\x1B[0m\x7F\xC2\x9B\xE2\x80\xAE\xE2\x80\xAC\xFF\xED\xA0\x80😀")) {
   const char *given = take_string(&input);
   for (medium where = FOR_TERMINAL; where <= FOR_XML; where++) {
     char *written;

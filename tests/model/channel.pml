@@ -6,8 +6,8 @@
  * its end, so that no call and no wake-up is lost.
  *
  * The patrol and dozing are left out on purpose: the protocol must not need them. Nor is a dead
- * worker replaced, which would hide a lost wake-up. Priorities, and workers that hold several calls,
- * are not modelled.
+ * worker replaced, which would hide a lost wake-up. Priorities, and workers that hold several
+ * calls, are not modelled.
  *
  * Each WITHOUT_ macro takes out one step, and then a check must fail. */
 

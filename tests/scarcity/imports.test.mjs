@@ -7,10 +7,10 @@ import { buildDir } from '../support/paths.mjs';
 
 /** What the saboteur leaves alone, and why. A star stands for the rest of a name. */
 const spared = {
-  'only computes': `bcmp bsearch explicit_bzero inet_pton memchr memcmp memcpy memmem memmove mempcpy
-    memrchr memset qsort sigdelset sigemptyset sigfillset snprintf stpcpy strcasecmp strcasestr
-    strchr strcmp strcpy strcspn strerror strlen strncasecmp strncmp strnlen strpbrk strrchr strsep
-    strspn strstr strto* uv_strerror vsnprintf`,
+  'only computes': `bcmp bsearch explicit_bzero inet_pton memchr memcmp memcpy memmem memmove
+    mempcpy memrchr memset qsort sigdelset sigemptyset sigfillset snprintf stpcpy strcasecmp
+    strcasestr strchr strcmp strcpy strcspn strerror strlen strncasecmp strncmp strnlen strpbrk
+    strrchr strsep strspn strstr strto* uv_strerror vsnprintf`,
   'is data, or reads the state of the process': `clock_gettime dladdr dlerror dlsym environ getenv
     geteuid getpgid getpgrp getpid getppid getpriority pthread_getschedparam pthread_self
     sched_get_priority_min stdout sysconf uv_backend_*`,
