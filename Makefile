@@ -1,7 +1,7 @@
 # A front for CMake. `make test`, `make lint` and `make bench` take ONLY=area.
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 60
-JOBS ?= $(shell nproc)
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export CMAKE_GENERATOR ?= $(if $(shell command -v ninja),Ninja,Unix Makefiles)
 MAKEFLAGS += --no-print-directory
@@ -48,6 +48,7 @@ aarch64: need-test
 macos: need-build
 	scripts/cross-build.sh macos offloop-command offloop_shared offloop_static offloop_node
 	CC=scripts/macos-cc.sh npm_config_platform=darwin npm_config_arch=arm64 node scripts/build-addon.mjs
+	rm -r prebuilds/darwin-arm64
 
 # The areas that src/os can change, and the rest. The fuzzers have a build of their own.
 os_areas := engine broker scarcity node scripts serve channel util library links platforms
