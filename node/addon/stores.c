@@ -16,7 +16,7 @@ static bool find(void *function, const char *name) {
 }
 
 static bool has_known_conventions(napi_env env) {
-#if defined(__x86_64__) || defined(__aarch64__)
+#if defined(__x86_64__)
   const napi_node_version *version;
   return napi_get_node_version(env, &version) == napi_ok && version->major <= NEWEST_TESTED_NODE;
 #else
