@@ -39,14 +39,15 @@ async function run(name) {
   process.exitCode = 1;
 }
 
-/** The page has a pair of comments for each benchmark, and its tables go between them. */
+/** The pages have a pair of comments for each benchmark, and its tables go between them. */
 function publish(chart) {
-  const page = join(rootDir, 'docs/performance.md');
   const tables = /(<!-- (\S+) -->\n)[^]*?(<!-- end -->)/g;
-  const text = readFileSync(page, 'utf8').replace(tables, (old, start, name, end) =>
-    readKept(name, 'md') ? `${start}\n${readKept(name, 'md').trim()}\n\n${end}` : old,
-  );
-  writeFileSync(page, text);
+  for (const page of ['performance.md', 'modes.md'].map((name) => join(rootDir, 'docs', name))) {
+    const text = readFileSync(page, 'utf8').replace(tables, (old, start, name, end) =>
+      readKept(name, 'md') ? `${start}\n${readKept(name, 'md').trim()}\n\n${end}` : old,
+    );
+    writeFileSync(page, text);
+  }
   writeFileSync(join(rootDir, 'docs/performance.svg'), chart);
 }
 
