@@ -1,5 +1,5 @@
 import Pool from './index.js';
-import shared from './lib/context.js';
+import shared from './shared/context.js';
 
 export default Pool;
 export { Pool, Pool as Piscina };

@@ -1,5 +1,5 @@
 /* The memory that C and JavaScript share on one thread, so that numbers and small payloads cross
- * without N-API values. lib/exchange.js mirrors it. Every field is a double. */
+ * without N-API values. shared/exchange.js mirrors it. Every field is a double. */
 #ifndef ADDON_EXCHANGE_H
 #define ADDON_EXCHANGE_H
 

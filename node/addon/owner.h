@@ -1,4 +1,4 @@
-/* A pool as JavaScript holds it. lib/owner.js is the other half. */
+/* A pool as JavaScript holds it. owner/owner.js is the other half. */
 #ifndef ADDON_OWNER_H
 #define ADDON_OWNER_H
 

@@ -2,8 +2,8 @@
 'use strict';
 
 const { AsyncLocalStorage } = require('node:async_hooks');
-const { context } = require('../lib/context');
-const { AbortError, Status, statusOf } = require('../lib/errors');
+const { context } = require('../shared/context');
+const { AbortError, Status, statusOf } = require('../shared/errors');
 
 /** As `step_result` in src/worker/worker.h. */
 const Step = Object.freeze({ DONE: 0, AGAIN: 1, WAITING: 2 });
@@ -53,7 +53,7 @@ class HeldCall {
    * @param {import('./runner').Runner} runner
    * @param {number} index the engine's, while the call is held
    * @param {import('./modules').Task | undefined} task
-   * @param {import('../lib/values').Conversion} values
+   * @param {import('../shared/values').Conversion} values
    */
   constructor(runner, index, task, values) {
     this.runner = runner;

@@ -5,7 +5,7 @@
 const { Socket } = require('node:net');
 const { createInterface } = require('node:readline');
 const { Worker } = require('node:worker_threads');
-const { loadAddon } = require('../lib/addon');
+const { loadAddon } = require('../shared/addon');
 
 const TIME_TO_END = 2000;
 

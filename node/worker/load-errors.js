@@ -3,7 +3,7 @@
 
 const { existsSync } = require('node:fs');
 const { runInNewContext } = require('node:vm');
-const { Status, offloopError } = require('../lib/errors');
+const { Status, offloopError } = require('../shared/errors');
 const { PACKAGE, pathAt } = require('./sources');
 
 const SOURCE_LINE = /^((?:file:\/\/)?\/.*):(\d+)\n/;

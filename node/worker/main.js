@@ -2,9 +2,9 @@
 'use strict';
 
 const threads = require('node:worker_threads');
-const { codec } = require('../lib/codec');
-const { context, currentCall } = require('../lib/context');
-const { Format } = require('../lib/exchange');
+const { codec } = require('../shared/codec');
+const { context, currentCall } = require('../shared/context');
+const { Format } = require('../shared/exchange');
 const { Runner } = require('./runner');
 
 /**
@@ -81,7 +81,7 @@ function startThread({ ticket, port }) {
 function actAsThread(runner) {
   const { port1: parentPort } = new threads.MessageChannel();
   parentPort.postMessage = (message) => {
-    const bytes = require('../lib/values').bytesOf(message, 'a message from a worker process');
+    const bytes = require('../shared/values').bytesOf(message, 'a message from a worker process');
     runner.sendNote(Format.MESSAGE, bytes, bytes.length);
   };
   Object.assign(threads, { isMainThread: false, workerData: context.workerData, parentPort });

@@ -3,11 +3,11 @@
 
 const { basename, extname } = require('node:path');
 const { pathToFileURL } = require('node:url');
-const { context } = require('../lib/context');
-const { Status, offloopError } = require('../lib/errors');
-const { CACHE, COALESCE, engineNumber } = require('../lib/exchange');
-const { findFile } = require('../lib/files');
-const { parseTaskName } = require('../lib/task-names');
+const { context } = require('../shared/context');
+const { Status, offloopError } = require('../shared/errors');
+const { CACHE, COALESCE, engineNumber } = require('../shared/exchange');
+const { findFile } = require('../shared/files');
+const { parseTaskName } = require('../shared/task-names');
 const { isProjects } = require('./sources');
 
 /**
@@ -16,7 +16,7 @@ const { isProjects } = require('./sources');
  * @property {(input: any) => any} handler
  * @property {boolean} isAsync
  * @property {string | undefined} contentType of its replies over HTTP, unless a call sets another
- * @property {import('../lib/addon-types').Declaration} declaration
+ * @property {import('../shared/addon-types').Declaration} declaration
  */
 
 /** What functions and prototypes have without exporting it. */

@@ -1,8 +1,8 @@
 // The worker of mode 'loop', which lives on its owner's own loop.
 'use strict';
 
-const { context } = require('../lib/context');
-const { findFile } = require('../lib/files');
+const { context } = require('../shared/context');
+const { findFile } = require('../shared/files');
 const { Runner } = require('./runner');
 
 /** The program's own file is loaded already, so importing it waits only for its top-level await. */

@@ -1,12 +1,12 @@
 // What a worker tells the engine about a call that it holds: partial results, and its outcome.
 'use strict';
 
-const { loadAddon } = require('../lib/addon');
-const { Status, offloopError } = require('../lib/errors');
-const { Field, Format } = require('../lib/exchange');
-const { TO_A_PROCESS, cannotPostError, pack } = require('../lib/postbox');
-const { CHEAP_COPY, detach, isCopied, isMoved, unwrap } = require('../lib/transfer');
-const { memoryOf } = require('../lib/values');
+const { loadAddon } = require('../shared/addon');
+const { Status, offloopError } = require('../shared/errors');
+const { Field, Format } = require('../shared/exchange');
+const { TO_A_PROCESS, cannotPostError, pack } = require('../shared/postbox');
+const { CHEAP_COPY, detach, isCopied, isMoved, unwrap } = require('../shared/transfer');
+const { memoryOf } = require('../shared/values');
 
 /** @typedef {import('./held-call').HeldCall} HeldCall */
 
@@ -27,9 +27,9 @@ class Replies {
   #attachments = [];
 
   /**
-   * @param {import('../lib/addon-types').Handle} handle
-   * @param {import('../lib/exchange').Exchange} exchange
-   * @param {import('../lib/postbox').Postbox | undefined} postbox
+   * @param {import('../shared/addon-types').Handle} handle
+   * @param {import('../shared/exchange').Exchange} exchange
+   * @param {import('../shared/postbox').Postbox | undefined} postbox
    * @param {Map<number, HeldCall>} calls from which a call that ends is removed
    */
   constructor(handle, exchange, postbox, calls) {
@@ -101,7 +101,7 @@ class Replies {
   }
 
   /**
-   * @param {import('../lib/postbox').Message} message
+   * @param {import('../shared/postbox').Message} message
    * @param {any[]} transfers
    */
   #send(message, transfers) {
@@ -133,7 +133,7 @@ class Replies {
 
   /**
    * @param {HeldCall} call
-   * @param {import('../lib/addon-types').Beside} beside
+   * @param {import('../shared/addon-types').Beside} beside
    * @param {number} status
    */
   #finish(call, beside, status) {

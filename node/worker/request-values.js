@@ -1,9 +1,9 @@
 // A task's input when the caller is written in C, which mostly means an HTTP request's body.
 'use strict';
 
-const { Status, offloopError } = require('../lib/errors');
-const { Field, Format } = require('../lib/exchange');
-const { plainValues } = require('../lib/plain-values');
+const { Status, offloopError } = require('../shared/errors');
+const { Field, Format } = require('../shared/exchange');
+const { plainValues } = require('../shared/plain-values');
 
 const BYTE_ORDER_MARK = 0xfeff;
 const NOT_JSON = ['Map', 'Set', 'Blob', 'File', 'Response', 'ReadableStream'];
@@ -42,7 +42,7 @@ function parse(text) {
   }
 }
 
-/** @type {import('../lib/values').Conversion} */
+/** @type {import('../shared/values').Conversion} */
 const requestValues = {
   ...plainValues,
   put(exchange, value) {

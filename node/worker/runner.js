@@ -3,12 +3,12 @@
 'use strict';
 
 const { inspect } = require('node:util');
-const { codec } = require('../lib/codec');
-const { loadAddon } = require('../lib/addon');
-const { Status } = require('../lib/errors');
-const { Exchange, FIRST_RECORD: IN, Field, Format } = require('../lib/exchange');
-const { Postbox } = require('../lib/postbox');
-const { clonedValues } = require('../lib/values');
+const { codec } = require('../shared/codec');
+const { loadAddon } = require('../shared/addon');
+const { Status } = require('../shared/errors');
+const { Exchange, FIRST_RECORD: IN, Field, Format } = require('../shared/exchange');
+const { Postbox } = require('../shared/postbox');
+const { clonedValues } = require('../shared/values');
 const { HeldCall, Step } = require('./held-call');
 const { Modules } = require('./modules');
 const { Replies } = require('./replies');

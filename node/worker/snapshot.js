@@ -7,7 +7,7 @@
 
 const { fstatSync, ftruncateSync, readSync, writeSync } = require('node:fs');
 const { isModuleNamespaceObject } = require('node:util').types;
-const { findFile } = require('../lib/files');
+const { findFile } = require('../shared/files');
 const { Sources, textOf } = require('./sources');
 
 /**

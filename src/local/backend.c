@@ -83,11 +83,10 @@ static int open_backend(backend *base, ol_pool *pool, uv_loop_t *loop,
   self->settings = settings;
   self->target = settings->min_workers;
   if (!open_channel(self, options->worker_data))
-    return error_from_errno(
-        options->error,
-        errno == EFBIG
-            ? "create the pool's sparse shared memory under a limit on file size (ulimit -f)"
-            : "create the pool's shared memory");
+    return error_from_errno(options->error,
+                            errno == EFBIG ? "create the pool's sparse shared memory under the "
+                                             "limit on file size (ulimit -f, or the file system's)"
+                                           : "create the pool's shared memory");
   launcher *launcher = self->launcher;
   int status =
       launcher->prepare ? launcher->prepare(launcher, self->generation, options->error) : 0;

@@ -70,14 +70,6 @@ test('no file uses itself through others', () => {
 test('no two folders with one parent use each other', () => {
   const siblings = uses
     .map((edge) => edge.map(dirname))
-    .filter(([from, to]) => from !== to && dirname(from) === dirname(to) && dirname(to) !== 'src')
-    // In mode 'loop' the owner is its own worker.
-    .filter(([from, to]) => !(from === 'node/lib' && to === 'node/worker'));
+    .filter(([from, to]) => from !== to && dirname(from) === dirname(to) && dirname(to) !== 'src');
   assert.equal(findCircle(siblings), undefined);
-  assert.deepEqual(
-    show(
-      uses.filter(([from, to]) => from.startsWith('node/lib/') && to.startsWith('node/worker/')),
-    ),
-    ['node/lib/member.js -> node/worker/on-loop.js'],
-  );
 });

@@ -1,8 +1,8 @@
 // A pending call in its owner, and the options that it may carry.
 'use strict';
 
-const { CACHE, COALESCE, NONE, Request, engineNumber } = require('./exchange');
-const { isFilename } = require('./files');
+const { CACHE, COALESCE, NONE, Request, engineNumber } = require('../shared/exchange');
+const { isFilename } = require('../shared/files');
 
 /** @typedef {import('../types').RunOptions} RunOptions */
 

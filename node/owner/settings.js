@@ -2,9 +2,9 @@
 'use strict';
 
 const { join } = require('node:path');
-const { engineNumber } = require('./exchange');
-const { isNative } = require('./files');
-const { bytesOf } = require('./values');
+const { engineNumber } = require('../shared/exchange');
+const { isNative } = require('../shared/files');
+const { bytesOf } = require('../shared/values');
 
 /** @typedef {import('../types').FilledOptions} FilledOptions */
 

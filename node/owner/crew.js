@@ -1,9 +1,9 @@
 // The workers of one pool: it starts and stops them when the engine asks, and reads their notes.
 'use strict';
 
-const { codec } = require('./codec');
-const { Format } = require('./exchange');
-const { isNative } = require('./files');
+const { codec } = require('../shared/codec');
+const { Format } = require('../shared/exchange');
+const { isNative } = require('../shared/files');
 const { Member } = require('./member');
 const { portsIn } = require('./options');
 

@@ -2,15 +2,15 @@
 // goes by port: at once if a worker is free, and otherwise when the one that claims the call asks.
 'use strict';
 
-const { Depot, OWNER } = require('./depot');
-const { pack } = require('./postbox');
+const { Depot, OWNER } = require('../shared/depot');
+const { pack } = require('../shared/postbox');
 
 /**
- * @typedef {import('./postbox').Postbox} Postbox
+ * @typedef {import('../shared/postbox').Postbox} Postbox
  * @typedef {object} Parcel
  * @property {number} token
  * @property {Postbox} [postbox] where it went
- * @property {[import('./postbox').Message, any[]]} [kept] with its transfers, until it goes
+ * @property {[import('../shared/postbox').Message, any[]]} [kept] with its transfers, until it goes
  */
 
 class Parcels {

@@ -2,8 +2,8 @@
 'use strict';
 
 const { MessagePort } = require('node:worker_threads');
-const { loadAddon } = require('./addon');
-const { isFilename, pathOf } = require('./files');
+const { loadAddon } = require('../shared/addon');
+const { isFilename, pathOf } = require('../shared/files');
 
 /**
  * @typedef {import('../types').Options} Options

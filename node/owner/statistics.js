@@ -1,10 +1,10 @@
 // What a pool tells about itself. The last figures stay readable after it has closed.
 'use strict';
 
-const { parseTaskName } = require('./task-names');
+const { parseTaskName } = require('../shared/task-names');
 
 /**
- * @typedef {import('./addon-types').Times} Times
+ * @typedef {import('../shared/addon-types').Times} Times
  * @typedef {import('../types').Stats} Stats
  */
 

@@ -2,10 +2,10 @@
 // engine's records come back.
 'use strict';
 
-const { loadAddon } = require('./addon');
+const { loadAddon } = require('../shared/addon');
 const { describeRequest } = require('./call');
 const { Crew } = require('./crew');
-const { AbortError, offloopError, refusalError } = require('./errors');
+const { AbortError, offloopError, refusalError } = require('../shared/errors');
 const {
   Exchange,
   FIRST_RECORD,
@@ -15,15 +15,15 @@ const {
   News,
   RECORD_SIZE,
   Request,
-} = require('./exchange');
-const { isNative } = require('./files');
+} = require('../shared/exchange');
+const { isNative } = require('../shared/files');
 const { Outcomes } = require('./outcomes');
 const { Parcels } = require('./parcels');
-const { TO_A_PROCESS, cannotPostError } = require('./postbox');
+const { TO_A_PROCESS, cannotPostError } = require('../shared/postbox');
 const { settingsOf } = require('./settings');
 const { Watch } = require('./signals');
-const { CHEAP_COPY, detach, isCopied, isMoved, unwrap } = require('./transfer');
-const { bytesOf, clonedValues } = require('./values');
+const { CHEAP_COPY, detach, isCopied, isMoved, unwrap } = require('../shared/transfer');
+const { bytesOf, clonedValues } = require('../shared/values');
 
 /**
  * @typedef {import('./call').Call} Call
@@ -66,7 +66,7 @@ class Owner {
     this.#observer = observer;
     this.crew = new Crew(this);
     const native = isNative(options.filename);
-    this.#values = native ? require('./plain-values').plainValues : clonedValues;
+    this.#values = native ? require('../shared/plain-values').plainValues : clonedValues;
     this.#outcomes = new Outcomes(this, this.#exchange, this.#values);
     const hasPorts = !native && (options.mode === 'thread' || options.mode === 'loop');
     this.parcels = hasPorts ? new Parcels() : undefined;
@@ -172,7 +172,7 @@ class Owner {
 
   /**
    * @param {Call} call
-   * @param {import('./addon-types').Beside} beside
+   * @param {import('../shared/addon-types').Beside} beside
    * @param {RunOptions} options
    * @param {Buffer | undefined} key
    * @param {boolean} isUnshared

@@ -3,13 +3,13 @@
 
 const { EventEmitterAsyncResource } = require('node:events');
 const { Call, checkRunOptions } = require('./call');
-const { context, currentCall, currentTask, onWorkerExit } = require('./context');
-const { Status, closedError, notRemotely, offloopError } = require('./errors');
-const { wouldRecurse } = require('./files');
+const { context, currentCall, currentTask, onWorkerExit } = require('../shared/context');
+const { Status, closedError, notRemotely, offloopError } = require('../shared/errors');
+const { wouldRecurse } = require('../shared/files');
 const { fillOptions } = require('./options');
 const { Statistics } = require('./statistics');
-const { taskNameOf } = require('./task-names');
-const { move, transferableSymbol, valueSymbol } = require('./transfer');
+const { taskNameOf } = require('../shared/task-names');
+const { move, transferableSymbol, valueSymbol } = require('../shared/transfer');
 
 /** @typedef {import('../types').RunOptions} RunOptions */
 

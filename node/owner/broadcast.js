@@ -1,7 +1,7 @@
 // Runs a call once in every worker, and again in those that start later.
 'use strict';
 
-const { codec } = require('./codec');
+const { codec } = require('../shared/codec');
 const { Call } = require('./call');
 
 /** @typedef {import('../types').BroadcastOptions} BroadcastOptions */

@@ -1,10 +1,10 @@
 // Reads the record of a result or a partial result: its value, or its error.
 'use strict';
 
-const { Status, closedError, offloopError } = require('./errors');
-const { Field, Format } = require('./exchange');
-const { parseTaskName, withReadableName } = require('./task-names');
-const { clonedValues } = require('./values');
+const { Status, closedError, offloopError } = require('../shared/errors');
+const { Field, Format } = require('../shared/exchange');
+const { parseTaskName, withReadableName } = require('../shared/task-names');
+const { clonedValues } = require('../shared/values');
 
 const SOURCES = ['computed', 'coalesced', 'cached'];
 
@@ -15,8 +15,8 @@ class Outcomes {
 
   /**
    * @param {import('./owner').Owner} owner
-   * @param {import('./exchange').Exchange} exchange
-   * @param {import('./values').Conversion} values
+   * @param {import('../shared/exchange').Exchange} exchange
+   * @param {import('../shared/values').Conversion} values
    */
   constructor(owner, exchange, values) {
     this.#owner = owner;

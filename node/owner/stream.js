@@ -2,7 +2,7 @@
 'use strict';
 
 const { Call } = require('./call');
-const { AbortError } = require('./errors');
+const { AbortError } = require('../shared/errors');
 
 /** With more than this unread, the task is paused. */
 const MOST_UNREAD = 16;

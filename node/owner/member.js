@@ -3,7 +3,7 @@
 
 const { MessageChannel, Worker } = require('node:worker_threads');
 const { portsIn } = require('./options');
-const { Postbox } = require('./postbox');
+const { Postbox } = require('../shared/postbox');
 const { WORKER_ENTRY } = require('./settings');
 
 /** @typedef {import('../types').FilledOptions} FilledOptions */

@@ -2,7 +2,7 @@
 'use strict';
 
 const { Call, checkRunOptions } = require('./call');
-const { AbortError } = require('./errors');
+const { AbortError } = require('../shared/errors');
 const { Watch } = require('./signals');
 
 /** @typedef {import('../types').Outcome<unknown, unknown>} Outcome */
