@@ -1,4 +1,5 @@
 // Remote calls against BullMQ. Arguments choose loads by a part of their names.
+import { onOneCore } from '../support/hogs.mjs';
 import { chosen, compare, printTable, sideBySide } from '../support/index.mjs';
 import { bullmq, inC, inNode, measure } from './rig.mjs';
 
@@ -15,14 +16,19 @@ const loads = {
   'a deeper one (100,000)': { inFlight: 100_000, hasNoPeer: true },
   'a cache under churn (256)': { inFlight: 256, keys: 100_000, onlyNode: true },
   'a loaded machine (256)': { inFlight: 256, hogs: 4 },
+  '16 workers (256)': { inFlight: 256, workers: 16 },
+  'one core (256)': { inFlight: 256, within: onOneCore },
   'cold start': { inFlight: 1, isCold: true, onlyNode: true },
 };
 
 const rows = [];
 for (const [name, load] of chosen(loads)) {
-  const c = load.onlyNode ? {} : await measure(inC(), load);
-  const node = await measure(inNode, load);
-  const peer = load.hasNoPeer ? {} : await measure(bullmq(load.concurrency ?? 32), load);
+  const { workers = 1, concurrency = 32, within = (run) => run() } = load;
+  const flags = [`--workers=${workers}`];
+  const time = (contestant) => within(() => measure(contestant, load));
+  const c = load.onlyNode ? {} : await time(inC(flags));
+  const node = await time(inNode(flags));
+  const peer = load.hasNoPeer ? {} : await time(bullmq(concurrency));
   const results = [c, node, peer];
   const rate = ({ perSecond }) =>
     load.isCold && perSecond ? `${Math.round(1000 / perSecond)} ms` : (perSecond ?? '');

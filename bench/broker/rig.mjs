@@ -59,10 +59,10 @@ export const inC = (flags = ['--workers=1']) => ({
     milliseconds,
   ],
 });
-export const inNode = {
-  machine: worker(here('tasks.cjs'), ['--workers=1']),
+export const inNode = (flags) => ({
+  machine: worker(here('tasks.cjs'), flags),
   caller: nodeCaller('offloop'),
-};
+});
 export const bullmq = (concurrency) => ({
   machine: [process.execPath, here('bullmq-worker.mjs'), port, concurrency],
   caller: nodeCaller('bullmq'),

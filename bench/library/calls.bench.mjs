@@ -20,7 +20,7 @@ const loads = {
   'a timeout on every call': { load: 'timeouts' },
   'every second call cancelled': { load: 'cancels' },
   'a cache under churn, 0.01 ms tasks': { load: 'churn' },
-  '10,000 equal calls of 0.05 ms': { load: 'equal', inFlight: 10_000, time: 0 },
+  '10,000 equal calls, libuv computes each': { load: 'equal', inFlight: 10_000, time: 0 },
   '100,000 calls queued at once': { inFlight: 100_000, time: 0 },
   '1,000,000 calls queued at once': { inFlight: 1_000_000, time: 0 },
   '16 workers on 2 cores': { workers: 16 },

@@ -1,17 +1,25 @@
 /* Usage: calls uv|thread|process|loop LOAD WORKERS IN_FLIGHT MILLISECONDS
  * Keeps that many calls in flight for that long, and prints the rate and cost as JSON. With no time
- * it makes each call once. For libuv's pool each load does what its users would write. */
+ * it makes each call once. libuv's pool gets a timer for a timeout and a table for a cache, but it
+ * computes equal calls in flight one by one. */
 #include <sys/resource.h>
 
 #include "program.h"
 
-enum { NAMES = 1000, LARGEST = 256 << 10, MINUTE = 60000, ROUNDS_PER_MICROSECOND = 1000 };
+enum {
+  CACHE_SLOTS = 2048,
+  NAMES = 1000,
+  LARGEST = 256 << 10,
+  MINUTE = 60000,
+  ROUNDS_PER_MICROSECOND = 1000
+};
 
 typedef struct {
   uv_work_t work;
   uv_timer_t *timer;
   ol_bytes input;
   void *output;
+  uint32_t key;
 } lane;
 
 static char names[NAMES][8], large[LARGEST];
@@ -23,6 +31,7 @@ static const char *const load_names[] = {"empty",   "names", "sizes", "timeouts"
                                          "cancels", "churn", "equal", "cold"};
 static ol_pool *pool;
 static uint64_t calls;
+static uint32_t cached_keys[CACHE_SLOTS]; /* for libuv: about as many as offloop's cache holds */
 static bool stopping;
 
 static uint32_t next_random(void) {
@@ -30,8 +39,15 @@ static uint32_t next_random(void) {
   return (seed = seed * 1103515245 + 12345) >> 8;
 }
 
-static void compute(void) {
-  uint32_t rounds = (load == CHURN ? 10 : 50) * ROUNDS_PER_MICROSECOND;
+/* Skewed, among 20,000. */
+static uint32_t next_key(void) {
+  double share = next_random() / (double)(1 << 24);
+  return 1 + (uint32_t)(20000 * share * share * share * share);
+}
+
+/* Equal calls have key 0. */
+static void compute(uint32_t key) {
+  uint32_t rounds = (key ? 10 : 50) * ROUNDS_PER_MICROSECOND;
   for (uint32_t round = 0, seed = 1; round < rounds; round++) {
     seed = seed * 1103515245 + 12345;
     __asm__ volatile("" : "+r"(seed));
@@ -41,14 +57,16 @@ static void compute(void) {
 static int echo(ol_call *call) { return ol_reply(call, ol_input(call).data, ol_input(call).size); }
 
 static int compute_task(ol_call *call) {
-  compute();
+  uint32_t key;
+  memcpy(&key, ol_input(call).data, sizeof key);
+  compute(key);
   return echo(call);
 }
 
 /* libuv's pool is lent the input, so it copies once where offloop copies twice. */
 static void work_in_libuv(uv_work_t *work) {
   lane *self = (lane *)work;
-  if (load == CHURN || load == EQUAL) compute();
+  if (load == CHURN || load == EQUAL) compute(self->key);
   if (load == SIZES && (self->output = malloc(self->input.size)))
     memcpy(self->output, self->input.data, self->input.size);
 }
@@ -58,6 +76,8 @@ static void after_work(uv_work_t *work, int status);
 static void on_timeout(uv_timer_t *timer) { uv_cancel(timer->data); }
 
 static void submit_to_libuv(lane *self, bool cancels) {
+  for (; load == CHURN && cached_keys[self->key % CACHE_SLOTS] == self->key; calls++)
+    self->key = next_key();
   require(uv_queue_work(uv_default_loop(), &self->work, work_in_libuv, after_work));
   if (self->timer) uv_timer_start(self->timer, on_timeout, MINUTE, 0);
   if (cancels) uv_cancel((uv_req_t *)&self->work);
@@ -65,16 +85,11 @@ static void submit_to_libuv(lane *self, bool cancels) {
 
 static void submit_to_offloop(lane *self, bool cancels) {
   ol_request request = {.task = "echo", .input = self->input, .on_done = on_done, .context = self};
-  uint32_t key = 0;
   if (load == MANY_NAMES) request.task = names[calls * 387 % NAMES];
   if (load == TIMEOUTS) request.timeout = MINUTE;
-  if (load == CHURN) {
-    double share = next_random() / (double)(1 << 24);
-    key = (uint32_t)(20000 * share * share * share * share);
-  }
   if (load == CHURN || load == EQUAL) {
     request.task = "compute";
-    request.input = (ol_bytes){&key, sizeof key};
+    request.input = (ol_bytes){&self->key, sizeof self->key};
     request.sharing = load == CHURN ? OL_CACHE : OL_COALESCE;
   }
   ol_id id;
@@ -84,6 +99,7 @@ static void submit_to_offloop(lane *self, bool cancels) {
 
 static void submit(lane *self) {
   calls++;
+  if (load == CHURN) self->key = next_key();
   /* From 16 bytes to 256 KiB, with each power of two equally likely. */
   size_t least = (size_t)16 << (load == SIZES ? next_random() % 14 : 0);
   if (load == SIZES) self->input = (ol_bytes){large, least + next_random() % least};
@@ -100,6 +116,7 @@ static void after_work(uv_work_t *work, int status) {
   if (status != UV_ECANCELED) require(status);
   if (self->timer) uv_timer_stop(self->timer);
   free(self->output);
+  cached_keys[self->key % CACHE_SLOTS] = self->key;
   if (!stopping) submit(self);
 }
 

@@ -6,6 +6,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { besideHogs, onOneCore } from '../support/hogs.mjs';
 import {
   buildDir,
   chosen,
@@ -76,6 +77,11 @@ const loads = {
   '500 Markdown files': { make: () => markdownTree(500) },
   '5,000 Markdown files': { make: () => markdownTree(5000) },
   '5,000 Markdown files with a broken link each': { make: () => markdownTree(5000, 1) },
+  '500 Markdown files, one core': { make: () => markdownTree(500), within: onOneCore },
+  '500 Markdown files, a loaded machine': {
+    make: () => markdownTree(500),
+    within: (action) => besideHogs(4, action),
+  },
   'an HTML page of 1 MB': { make: () => hugeHtml(3300), ending: 'html' },
   'a Markdown page of 1 MB': { make: () => hugeMarkdown(3600) },
   // lychee takes half a minute and gigabytes for such a page.
@@ -91,15 +97,15 @@ const nginx = await startNginx();
 const rows = [];
 try {
   for (const [name, load] of chosen(loads)) {
-    const { make, peer = lychee, fragments = true, isOnline } = load;
+    const { make, peer = lychee, fragments = true, isOnline, within = (run) => run() } = load;
     if (peer === lychee && !hasLychee()) continue;
     const target = make();
     const flags = [
       ...(fragments ? [] : ['--no-fragments']),
       ...(isOnline ? [] : ['--no-external']),
     ];
-    const ours = await measureOffloop([target, ...flags]);
-    const theirs = peer ? await peer(target, load) : { broken: [] };
+    const ours = await within(() => measureOffloop([target, ...flags]));
+    const theirs = peer ? await within(() => peer(target, load)) : { broken: [] };
     assert.equal(filesAtFault(ours.report.broken), filesAtFault(theirs.broken), name);
     const against = peer
       ? [

@@ -51,7 +51,7 @@ async function hello() {
   const servers = {
     offloop: fibo(),
     'offloop --nice 0': fibo('--nice=0'),
-    'Node http, Piscina': node(),
+    'Node http, Piscina at nice 10': node({ nice: 10 }),
   };
   const rows = [];
   for (const [name, launch] of Object.entries(servers))

@@ -1,11 +1,11 @@
-// Usage: node peer-server.mjs '{"threads": 2, "perWorker": 50, "folder": "", "timeout": 0}'
+// Usage: node peer-server.mjs '{"threads": 2, "perWorker": 50, "folder": "", "timeout": 0, "nice": 0}'
 // What `offloop serve` does, on Node's http. Tasks run on Piscina, unless `threads` is 0.
 import { pbkdf2 } from 'node:crypto';
 import { createReadStream, readFile } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 
-const { threads, perWorker = 50, folder, timeout } = JSON.parse(process.argv[2]);
+const { threads, perWorker = 50, folder, timeout, nice = 0 } = JSON.parse(process.argv[2]);
 const [CACHE_ENTRIES, WORTH_MOVING] = [5000, 32 << 10];
 
 const pool =
@@ -15,6 +15,7 @@ const pool =
     minThreads: threads,
     maxThreads: threads,
     recordTiming: false,
+    niceIncrement: nice,
     concurrentTasksPerWorker: perWorker,
   });
 

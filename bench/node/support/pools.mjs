@@ -31,7 +31,12 @@ const piscina =
   async ({ file = 'piscina.cjs', workers = WORKERS } = {}) => {
     const { Piscina } = await import('piscina');
     return likePiscina(
-      new Piscina({ filename: taskFile(file), concurrentTasksPerWorker, ...sized(workers) }),
+      new Piscina({
+        filename: taskFile(file),
+        concurrentTasksPerWorker,
+        recordTiming: false,
+        ...sized(workers),
+      }),
     );
   };
 

@@ -192,7 +192,7 @@ export const loads = {
     prepare: (pool, isOurs) => () =>
       isOurs ? drain(pool.pool.stream(LONG, { name: 'count' })) : streamByHand(pool),
   },
-  '10,000 equal calls of 0.05 ms': waiters(10_000, 1, eachComputed),
+  '10,000 equal calls, peers compute each': waiters(10_000, 1, eachComputed),
   '10,000 waiters, peers with a Map': waiters(10_000, 10, coalescedByHand),
   '100,000 waiters, peers with a Map': waiters(100_000, 2, coalescedByHand),
   '100,000 calls queued at once': burst(100_000),
