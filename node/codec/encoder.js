@@ -4,12 +4,12 @@
 const { isProxy, isSharedArrayBuffer } = require('node:util').types;
 const { classify, isDense, unbox } = require('./classify.js');
 const { clonedParts } = require('./errors.js');
-const { DEFER_DEPTH, INLINE_LIMIT, MAX_SHAPE_KEYS, Tag } = require('./format.js');
+const { DEFER_DEPTH, INLINE_LIMIT, MAX_SHAPE_KEYS, MAX_SIZE, Tag } = require('./format.js');
 const { Segments } = require('./segments.js');
 const { Seen } = require('./seen.js');
 const { ShapeIndex } = require('./shapes.js');
 const { BUFFER, isDetached, probeResizable, viewType } = require('./views.js');
-const { Writer } = require('./writer.js');
+const { Writer, tooBig } = require('./writer.js');
 
 const USES_BEFORE_REMEMBERING = 8;
 
@@ -317,7 +317,7 @@ class Encoder extends Writer {
 
   /** @param {Uint8Array} bytes that arrive as an ArrayBuffer */
   memory(bytes) {
-    const index = this.attach?.(bytes) ?? -1;
+    const index = this.attach && bytes.length < MAX_SIZE ? this.attach(bytes) : -1;
     this.tag(index < 0 ? Tag.ARRAY_BUFFER : Tag.ATTACHMENT);
     if (index < 0) this.blob(bytes);
     else this.count(index);
@@ -352,6 +352,7 @@ class Encoder extends Writer {
    * @param {number} size
    */
   viewHeader(tag, type, offset, size) {
+    if (offset >= 2 ** 32 || size >= 2 ** 32) throw tooBig('4 GiB in or before one view');
     this.tag(tag);
     this.count(type);
     this.count(offset);

@@ -211,6 +211,17 @@ test('calls with ports and shared memory keep their place, and are never shared'
   assert.equal(input.cell[0], 0);
 });
 
+test('a view that is too big is refused, not cut short', async (t) => {
+  const pool = openPool(t);
+  const tooBig = { code: 'ERR_OFFLOOP_TOO_BIG' };
+  const buffer = new ArrayBuffer(2 ** 32 + 16);
+  for (const view of [new Float64Array(buffer), new Float64Array(buffer, 2 ** 32, 1)]) {
+    await assert.rejects(pool.run({ view }, { transferList: [buffer] }), tooBig);
+  }
+  assert.equal(buffer.byteLength, 2 ** 32 + 16);
+  await assert.rejects(pool.tasks.evaluate('({ view: new Float64Array(2 ** 27 + 1) })'), tooBig);
+});
+
 test('the moved results of aborted calls are let go while other calls are pending', async () => {
   const { stdout } = await runWithPool(
     { concurrentTasksPerWorker: 2, grace: 30_000 },
