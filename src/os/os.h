@@ -74,7 +74,8 @@ void os_memory_zero(int memory, uint64_t offset, void *address, size_t size);
 int os_nameless_file(const char *label);
 /* Asks the allocator to give its free pages back to the system. */
 void os_trim_heap(void);
-/* Asks it to keep large blocks for reuse until then, since fresh pages cost more than a copy. */
+/* Asks it to keep large blocks for reuse until then, since fresh pages cost more than a copy.
+ * Call it before any thread starts. Threads then share one heap, and its lock. */
 void os_keep_heap(void);
 
 /* Processes */

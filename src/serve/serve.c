@@ -91,6 +91,7 @@ int serve_run(const serve_config *given) {
   if (folder) config.site.static_folder = absolute;
   config.site.is_remote = config.pool.mode == OL_REMOTE;
   config.site.is_script = config.pool.module && module_is_script(config.pool.module);
-  os_keep_heap();
+  bool runs_task_threads = !front && config.pool.mode == OL_THREAD && !config.site.is_script;
+  if (!runs_task_threads) os_keep_heap();
   return front ? front_run(&config, strtoul(front, NULL, 10)) : listen_and_serve(&config);
 }

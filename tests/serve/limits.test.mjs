@@ -1,9 +1,21 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cpuTicks, get, post, residentBytes, serve, statusesOf, tasks, until } from './server.mjs';
+import {
+  cpuTicks,
+  get,
+  post,
+  residentBytes,
+  serve,
+  statusesOf,
+  tasks,
+  tempDir,
+  until,
+} from './server.mjs';
 
 const chunked = 'Transfer-Encoding: chunked\r\n';
 // The sanitizers' own bookkeeping would be counted.
@@ -105,6 +117,28 @@ test('the memory of large bodies goes back while connections stay', plainBuildOn
   await Promise.all([1, 2, 3].map(() => server.send('/echo', { body })));
   await until(async () => (await server.text('/echo?input=1')) && used() < before + (6 << 20));
 });
+
+for (const [what, request] of Object.entries({
+  'small files': get('/file'),
+  'small bodies': post('/echo', 'Content-Length: 30001\r\n') + 'a'.repeat(30_000),
+})) {
+  test(`the memory of many ${what} goes back while a client stays`, plainBuildOnly, async (t) => {
+    const dir = tempDir(t);
+    writeFileSync(join(dir, 'file'), Buffer.alloc(128_000));
+    const server = await serve(t, tasks, ['--static', dir]);
+    await server.send('/file');
+    const before = residentBytes(server.pid);
+    const sockets = await Promise.all(Array.from({ length: 500 }, () => server.socket()));
+    await server.status();
+    // So that they all arrive in one turn of its loop.
+    server.child.kill('SIGSTOP');
+    await Promise.all(sockets.map((socket) => new Promise((done) => socket.write(request, done))));
+    server.child.kill('SIGCONT');
+    await server.send('/file');
+    for (const socket of sockets) socket.destroy();
+    await until(() => residentBytes(server.pid) < before + (6 << 20));
+  });
+}
 
 test('past --max-connections a client waits, and takes the place of an idle one', async (t) => {
   const server = await serve(t, tasks, ['--max-connections', '2']);

@@ -44,9 +44,11 @@ void os_trim_heap(void) {
 #endif
 }
 
-/* These are the highest values to which glibc would move the two by itself. */
+/* The thresholds are the highest to which glibc would move them by itself. malloc_trim does not
+ * shorten the arenas of other threads, so there must be none. */
 void os_keep_heap(void) {
 #ifdef __GLIBC__
+  mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 #endif

@@ -31,6 +31,7 @@ void exchange_free(http_exchange *self) {
   if (self->phase != FINISHED && self->watcher) self->watcher->on_gone(self->context);
   if (self->connection->server->options.access_log) access_log_add(self);
   self->connection->server->reserved -= self->reserved;
+  self->connection->server->ended++;
   free_body(self);
   buffer_free(&self->text);
   buffer_free(&self->reply_headers);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { TICK_MS = 100, SWEEP_MS = 1000, FIRST_REQUEST_GRACE_MS = 500 };
+enum { TICK_MS = 100, SWEEP_MS = 1000, FIRST_REQUEST_GRACE_MS = 500, BURST_FACTOR = 8 };
 
 static void expire_overdue(http_server *server, list *connections) {
   LIST_EACH (link, connections) {
@@ -16,6 +16,14 @@ static void expire_overdue(http_server *server, list *connections) {
 
 static void sweep(const http_server *server) {
   if (server->options.on_sweep) server->options.on_sweep(server->options.context);
+}
+
+/* Ask once for each sweep. */
+static bool burst_has_ended(http_server *server) {
+  bool has_ended = BURST_FACTOR * server->ended < server->most_ended;
+  if (has_ended || server->ended > server->most_ended) server->most_ended = server->ended;
+  server->ended = 0;
+  return has_ended;
 }
 
 static void on_tick(uv_timer_t *timer) {
@@ -33,8 +41,10 @@ static void on_tick(uv_timer_t *timer) {
   }
   bool is_unused = server->connections == 0;
   if (is_unused) uv_timer_stop(timer);
-  if (is_unused || server->clock % SWEEP_MS == 0) sweep(server);
-  if (is_unused || server->clock == server->trim_time) os_trim_heap();
+  bool sweeps = is_unused || server->clock % SWEEP_MS == 0;
+  if (sweeps) sweep(server);
+  if ((sweeps && burst_has_ended(server)) || is_unused || server->clock == server->trim_time)
+    os_trim_heap();
 }
 
 void server_note_body(http_server *server, size_t size) {

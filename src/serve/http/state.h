@@ -27,6 +27,8 @@ struct http_server {
   size_t buffered, reserved;
   size_t announced;   /* room that was made for bodies before they came */
   uint64_t trim_time; /* when large bodies will have ceased for a second */
+  /* Exchanges that have ended since the last sweep, and the most in any sweep of this burst. */
+  size_t ended, most_ended;
 
   /* `clock` counts the milliseconds of ticks. It stands still while the loop is blocked, so that no
    * client is blamed for the server's own delay. */
