@@ -22,7 +22,8 @@ export const setups = {
   'node-process': through(scriptTasks, openDriven, scriptDriver, 'process'),
   'http-c': through(nativeTasks, openServer, {}),
   'http-cluster': through(nativeTasks, openServer, { fronts: 2, retries: 1 }),
-  'http-js': through(scriptTasks, openServer, { mode: 'thread' }),
+  'http-js-thread': through(scriptTasks, openServer, { mode: 'thread' }),
+  'http-js-process': through(scriptTasks, openServer, {}),
   broker: through(nativeTasks, openBroker),
   links: crawl,
 };
