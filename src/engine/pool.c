@@ -80,6 +80,8 @@ int pool_create_for_door(ol_pool **result, uv_loop_t *loop, const ol_pool_option
   if (pool && status == 0)
     status = door.backend->open(door.backend, pool, pool->loop, &pool->settings, options);
   if (door.launcher) door.launcher->close(door.launcher);
+  if (status == OL_ESYSTEM && options->error)
+    os_blame_temporary_folder(options->error->message, sizeof options->error->message);
   if (!pool || status) {
     if (door.backend) door.backend->free(door.backend);
     if (pool) pool_free(pool);

@@ -53,7 +53,9 @@ static int prepare(launcher *base, uint64_t generation, ol_error *error) {
   if (fd >= 0) *copy_of(self, 0) = (code_copy){generation, fd, original};
   /* At first there is no old code to keep, and the worker will say what is wrong with the file. */
   if (fd >= 0 || generation == 1) return 0;
-  return error_set(error, OL_EMODULE, "cannot load %s: %s", self->path, strerror(errno));
+  error_set(error, OL_EMODULE, "cannot load %s: %s", self->path, strerror(errno));
+  if (error) os_blame_temporary_folder(error->message, sizeof error->message);
+  return OL_EMODULE;
 }
 
 static int start_process(native_launcher *self, launch *launch, int copy, ol_error *error) {

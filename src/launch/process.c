@@ -100,6 +100,7 @@ int process_start(launch *launch, const process_command *command, ol_error *erro
   if (!self || os_lifeline_create(ends) != 0 || spawn(launch, command, ends[1]) != 0 ||
       watch_process(self, ends[0]) != 0) {
     status = error_set(error, OL_ESYSTEM, "cannot start %s: %s", command->argv[0], strerror(errno));
+    if (error) os_blame_temporary_folder(error->message, sizeof error->message);
     if (ends[0] >= 0) close(ends[0]);
     free(self);
   }

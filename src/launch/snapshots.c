@@ -19,5 +19,6 @@ int snapshots_open(int *files, ol_error *error) {
       status = error_from_errno(error, "make room for a copy of the code");
   }
   if (status) snapshots_close(files);
+  if (status && error) os_blame_temporary_folder(error->message, sizeof error->message);
   return status;
 }

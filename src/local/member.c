@@ -37,8 +37,11 @@ static void on_slow_start(ol_pool *pool, timer *timer) {
 
 static int start(member *self, ol_error *error) {
   local *local = self->local;
-  if (channel_open_seat(local->channel, self->ticket.seat, self->launch.generation) != 0)
-    return error_from_errno(error, "open a doorbell");
+  if (channel_open_seat(local->channel, self->ticket.seat, self->launch.generation) != 0) {
+    int status = error_from_errno(error, "open a doorbell");
+    if (error) os_blame_temporary_folder(error->message, sizeof error->message);
+    return status;
+  }
   local->launching = self;
   pool_announce_launch(local->pool, self->launch.id);
   local->launching = NULL;

@@ -72,6 +72,9 @@ void os_memory_discard(int memory, uint64_t offset, uint64_t size);
 void os_memory_zero(int memory, uint64_t offset, void *address, size_t size);
 /* An empty file that ends with its last descriptor. Tools that list open files show the label. */
 int os_nameless_file(const char *label);
+/* Where such files, memory and doorbells are made in the temporary folder, and that folder cannot
+ * be used, adds so to the message of a failure. */
+void os_blame_temporary_folder(char *message, size_t size);
 /* Asks the allocator to give its free pages back to the system. */
 void os_trim_heap(void);
 /* Asks it to keep large blocks for reuse until then, since fresh pages cost more than a copy.

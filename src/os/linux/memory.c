@@ -53,3 +53,6 @@ void os_keep_heap(void) {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 #endif
 }
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the POSIX form writes to it
+void os_blame_temporary_folder(char *message, size_t size) { (void)message, (void)size; }

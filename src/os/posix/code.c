@@ -52,6 +52,7 @@ int system_copy_code(int copy, int original) {
 
 static void *refuse(char *cause, size_t size) {
   snprintf(cause, size, "cannot copy it to the temporary folder: %s", strerror(errno));
+  os_blame_temporary_folder(cause, size);
   return NULL;
 }
 

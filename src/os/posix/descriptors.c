@@ -11,9 +11,23 @@
 #define O_SEARCH O_RDONLY
 #endif
 
+static const char *temporary_folder(void) {
+  const char *chosen = getenv("TMPDIR");
+  return chosen && *chosen ? chosen : "/tmp";
+}
+
+void os_blame_temporary_folder(char *message, size_t size) {
+  char inside[PATH_MAX];
+  snprintf(inside, sizeof inside, "%s/.", temporary_folder());
+  if (access(inside, W_OK | X_OK) == 0) return;
+  size_t length = strlen(message);
+  snprintf(message + length, size - length, "; set TMPDIR to a writable folder, which %s is not",
+           temporary_folder());
+}
+
 void temporary_path(char *path, size_t size, const char *label, token name) {
-  const char *folders[] = {getenv("TMPDIR"), "/tmp"};
-  for (size_t i = folders[0] && *folders[0] ? 0 : 1; i < 2; i++)
+  const char *folders[] = {temporary_folder(), "/tmp"};
+  for (size_t i = 0; i < 2; i++)
     if (snprintf(path, size, "%s/%s-%016" PRIx64 "%016" PRIx64, folders[i], label, name.bits[0],
                  name.bits[1]) < (int)size)
       return;

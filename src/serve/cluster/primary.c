@@ -3,6 +3,7 @@
 #include "serve/cluster/courtesy.h"
 #include "serve/cluster/relay.h"
 #include "serve/text/log.h"
+#include "util/error.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -212,7 +213,10 @@ int primary_run(const serve_config *config, const listener *socket) {
     status = host_run(&config->pool, &self.door);
     os_memory_unmap(self.traffic, traffic_size);
   } else {
-    log_line("cannot start the cluster: %s", strerror(errno));
+    ol_error error;
+    error_from_errno(&error, "start the cluster");
+    os_blame_temporary_folder(error.message, sizeof error.message);
+    log_line("%s", error.message);
   }
   if (self.traffic_memory >= 0) close(self.traffic_memory);
   free(self.fronts);
