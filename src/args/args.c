@@ -47,7 +47,7 @@ static int print_help(const arg_command *command) {
   printf("Usage: %s %s%s [FLAGS]\n\n%s\n", command->name, command->operand,
          command->many_operands ? "..." : "", command->summary);
   EACH_FLAG(command, group, flag) {
-    if (flag == group->flags) printf("\n%s:\n", group->title);
+    if (flag == group->flags && group->title) printf("\n%s:\n", group->title);
     print_flag(flag);
   }
   if (command->epilogue) printf("\n%s\n", command->epilogue);

@@ -38,7 +38,7 @@ typedef struct {
 } arg_flag;
 
 typedef struct {
-  const char *title; /* a heading in --help */
+  const char *title; /* a heading in --help; NULL continues the group before */
   const arg_flag *flags;
   void *values;
 } arg_group;

@@ -7,8 +7,6 @@
 
 /* clang-format off */
 const arg_flag worker_flags[] = {
-  {"mode", ARG_CHOICE, POOL(mode), MODE_NAMES, NULL,
-   "Where tasks run. Only a process survives a crash or a runaway task [process]", 0, 0},
   {"workers", ARG_NUMBER, POOL(workers), "N", NULL,
    "Most workers at once [one for each CPU]", 1, OL_MAX_WORKERS},
   {"min-workers", ARG_NUMBER, POOL(min_workers), "N", NULL,
@@ -17,12 +15,8 @@ const arg_flag worker_flags[] = {
    "Replace a worker after N calls [never]", 0, 0},
   {"calls-per-worker", ARG_NUMBER, POOL(calls_per_worker), "N", NULL,
    "Calls that a worker may hold at once, for async JavaScript tasks that wait [1]", 1, 1024},
-  {"nice", ARG_NUMBER, POOL(nice), "N", NULL,
-   "Added to the workers' nice value [10 for serve, so that replies come first; 0 for worker]", 0, 19},
   {"slice", ARG_MICROSECONDS, POOL(slice_us), "TIME", "1ms",
    "Time for sliced tasks in each turn of a loop or worker", 1, 60000000},
-  {"watch", ARG_SWITCH, POOL(watch), NULL, NULL,
-   "Reload when the module changes, as SIGHUP does", 0, 0},
   {0}};
 
 const arg_flag call_flags[] = {

@@ -11,6 +11,8 @@ extern const arg_flag worker_flags[], call_flags[];
 #define POOL_CONFIG_INIT                                                                           \
   { .mode = -1, .min_workers = -1 }
 
+#define MODE_HELP "Where tasks run. Only a process survives a crash or a runaway task [process]"
+
 /* They fill an http_limits. */
 extern const arg_flag limit_flags[];
 

@@ -23,6 +23,14 @@ static const arg_flag serving_flags[] = {
    "Print a line of JSON for each request", 0, 0},
   {0}};
 
+static const arg_flag pool_flags[] = {
+  {"mode", ARG_CHOICE, FIELD(pool.mode), MODE_NAMES, NULL, MODE_HELP, 0, 0},
+  {"nice", ARG_NUMBER, FIELD(pool.nice), "N", "10",
+   "Added to the workers' nice value, so that replies come before computing", 0, 19},
+  {"watch", ARG_SWITCH, FIELD(pool.watch), NULL, NULL,
+   "Reload when the module changes, as SIGHUP does", 0, 0},
+  {0}};
+
 static const arg_flag access_flags[] = {
   {"cors", ARG_LIST, FIELD(site.cors_origins), "ORIGIN", NULL,
    "Let pages from this origin, or * for any, call tasks; may repeat", 0, 0},
@@ -67,9 +75,9 @@ static int choose_broker(const arg_command *command, pool_config *pool) {
 
 int serve_command(int argc, char **argv) {
   serve_config config = {.pool = POOL_CONFIG_INIT, .argv = argv};
-  config.pool.nice = 10;
   const arg_group groups[] = {{"Serving", serving_flags, &config},
-                              {"Workers", worker_flags, &config.pool},
+                              {"Workers", pool_flags, &config},
+                              {NULL, worker_flags, &config.pool},
                               {"Calls", call_flags, &config.pool},
                               {"Access", access_flags, &config},
                               {"Remote mode", broker_flags, &config},

@@ -44,6 +44,11 @@ static const arg_flag queue_flags[] = {
    "Silence after which this machine counts as dead", 1000, 3600000},
   {0}};
 
+static const arg_flag pool_flags[] = {
+  {"mode", ARG_CHOICE, FIELD(pool.mode), LOCAL_MODE_NAMES, NULL, MODE_HELP, 0, 0},
+  {"nice", ARG_NUMBER, FIELD(pool.nice), "N", "0", "Added to the workers' nice value", 0, 19},
+  {0}};
+
 static const arg_flag health_flags[] = {
   {"health-port", ARG_NUMBER, FIELD(health.port), "N", NULL,
    "Serve /_offloop/health, /_offloop/metrics and the status page", 0, 65535},
@@ -139,9 +144,6 @@ static void close_door(host_door *door) {
 static int check_usage(worker_program *self, const arg_command *command) {
   if (!self->broker || !*self->broker)
     return args_misuse(command, "a worker needs --broker URL, or OFFLOOP_BROKER");
-  if (self->pool.watch) return args_misuse(command, "a worker cannot --watch; " NEW_CODE);
-  if (self->pool.mode == OL_REMOTE)
-    return args_misuse(command, "a worker runs the tasks itself, so --mode cannot be remote");
   ol_error error;
   int status = self->version ? 0 : machine_hash_module(self->pool.module, self->hash, &error);
   if (!self->version) self->version = self->hash;
@@ -161,7 +163,8 @@ int worker_command(int argc, char **argv) {
                                   .close = close_door,
                                   .reload_refusal = "a worker does not reload; " NEW_CODE}};
   const arg_group groups[] = {{"Queue", queue_flags, &self},
-                              {"Workers", worker_flags, &self.pool},
+                              {"Workers", pool_flags, &self},
+                              {NULL, worker_flags, &self.pool},
                               {"Health", health_flags, &self},
                               {0}};
   arg_command command = {
@@ -170,6 +173,7 @@ int worker_command(int argc, char **argv) {
       .summary = "Runs a module's tasks for the pools and servers that use the same broker and\n"
                  "queue. It prints `ready` once it has joined them.",
       .epilogue = "OFFLOOP_BROKER keeps the password off the command line.\n"
+                  "A worker does not reload; " NEW_CODE ".\n"
                   "SIGTERM or Ctrl-C finishes the calls that it holds, then exits.",
       .groups = groups};
   int status = args_parse(&command, argc - 1, argv + 1);

@@ -237,8 +237,8 @@ describe('offloop worker', { concurrency: 4, timeout: 120_000 }, () => {
       [['--broker', 'redis://:s3cret@'], /URL has no valid host/],
       [[...broker, '--queue-name', 'a b'], /a queue's name/],
       [[...broker, '--module-version', 'a b'], /a module's version/],
-      [[...broker, '--watch'], /cannot --watch/],
-      [[...broker, '--mode', 'remote'], /cannot be remote/],
+      [[...broker, '--watch'], /unknown flag --watch/],
+      [[...broker, '--mode', 'remote'], /one of thread\|process\|loop, not "remote"/],
     ]) {
       const worker = scene.start([offloop, 'worker', moduleOf(1), ...flags]);
       assert.equal(await worker.ended, 2);

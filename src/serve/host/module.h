@@ -6,7 +6,8 @@
 #include <uv.h>
 
 /* In the order of ol_mode. */
-#define MODE_NAMES "thread|process|loop|remote"
+#define LOCAL_MODE_NAMES "thread|process|loop"
+#define MODE_NAMES LOCAL_MODE_NAMES "|remote"
 
 /* Numbers are as typed: 0 is none, or no limit where none would make no sense. */
 typedef struct {
