@@ -40,6 +40,10 @@ tidy() {
 c='c|h|cpp'
 js='js|mjs|cjs'
 ts='ts|mts|cts'
+if [ -z "$(files '.*')" ]; then
+  echo "There is no folder named \"$area\"." >&2
+  exit 2
+fi
 if [ "$action" = format ]; then
   on "$c" clang-format -i && on "$js|$ts" prettier --log-level warn --write
   exit

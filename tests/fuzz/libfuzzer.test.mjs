@@ -53,17 +53,21 @@ async function fuzz(t, area, target) {
   t.diagnostic(`${runs} inputs, ${edges} edges`);
 }
 
+const targets = [...areas].flatMap((area) =>
+  execFileSync(...commandOf(area, '--list'), { encoding: 'utf8' })
+    .match(/\w+/g)
+    .map((target) => `${area}/${target}`),
+);
+const names = [...targets, 'codec'];
+assert.ok(
+  names.some(isChosen),
+  `ONLY names no fuzz target or program. The targets: ${names.join(' ')}`,
+);
+
 describe(
   'libFuzzer finds no fault',
   { concurrency: seconds ? Number(process.env.JOBS ?? 1) : 1 },
   () => {
-    for (const area of areas) {
-      const targets = execFileSync(...commandOf(area, '--list'), { encoding: 'utf8' }).match(
-        /\w+/g,
-      );
-      for (const target of targets) {
-        if (isChosen(`${area}/${target}`)) test(`${area}/${target}`, (t) => fuzz(t, area, target));
-      }
-    }
+    for (const name of targets.filter(isChosen)) test(name, (t) => fuzz(t, ...name.split('/')));
   },
 );
