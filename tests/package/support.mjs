@@ -91,7 +91,11 @@ export async function nodeOfVersion(major) {
 /** Runs the package's own tests on another version of Node, against the same addon. */
 export async function runNodeTestsOn(major) {
   const node = await nodeOfVersion(major);
-  const env = { OFFLOOP_BUILD_DIR: buildDir };
-  assert.match(await run(rootDir, [node, '--version']), new RegExp(`^v${major}\\.`));
-  assert.match(await run(rootDir, [node, 'tests/run.mjs', 'codec', 'node'], env), / 0 failed$/);
+  // The command starts the first Node in PATH.
+  const env = { OFFLOOP_BUILD_DIR: buildDir, PATH: `${dirname(node)}:${process.env.PATH}` };
+  assert.match(await run(rootDir, ['node', '--version'], env), new RegExp(`^v${major}\\.`));
+  assert.match(
+    await run(rootDir, [node, 'tests/run.mjs', 'codec', 'node', 'scripts'], env),
+    / 0 failed$/,
+  );
 }
