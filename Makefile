@@ -1,5 +1,4 @@
 # A front for CMake. `make test`, `make lint` and `make bench` take ONLY=area.
-PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 60
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
@@ -88,15 +87,12 @@ bench: need-bench node_modules/.package-lock.json bench/node_modules/.package-lo
 	cmake --build build --target benchmarks
 	@node bench/run.mjs $(ONLY)
 
+# Both take PREFIX and DESTDIR.
 install: need-build
-	@cmake -S . -B build --log-level=WARNING -DCMAKE_INSTALL_PREFIX='$(abspath $(PREFIX))' $(CMAKE_FLAGS)
-	cmake --build build
-	cmake --install build
-	@cp build/install_manifest.txt build/installed.txt
-	@[ -n '$(DESTDIR)' ] || [ ! -w /etc ] || PATH=$$PATH:/sbin ldconfig
+	@packaging/install.sh install $(CMAKE_FLAGS)
 
 uninstall:
-	sed 's|^|$(DESTDIR)|' build/installed.txt | xargs -d '\n' rm -f
+	@packaging/install.sh uninstall
 
 deb: need-deb
 	packaging/deb/build.sh

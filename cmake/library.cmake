@@ -51,5 +51,9 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/offloop-config.cmake
 
 # Paths are relative to the file, so that an installed tree may be moved.
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+# Outside the system's own folders, a program must tell the loader where the library is.
+if(NOT CMAKE_INSTALL_FULL_LIBDIR IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+  set(rpath " -Wl,-rpath,\${libdir}")
+endif()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/offloop.pc.in offloop.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/offloop.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,4 +1,10 @@
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# The pages and what they link to, laid out as in the checkout so that the links hold.
+set(pages README.md CHANGELOG.md CONTRIBUTING.md LICENSE)
+set(folders docs deploy examples include)
+list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
+list(TRANSFORM folders PREPEND ${PROJECT_SOURCE_DIR}/)
+install(FILES ${pages} TYPE DOC)
+install(DIRECTORY ${folders} TYPE DOC PATTERN node_modules EXCLUDE PATTERN build EXCLUDE)
 
 # The manual and the completions come from running the command.
 if(CMAKE_CROSSCOMPILING OR OFFLOOP_SANITIZE)

@@ -14,13 +14,14 @@ function findAddon() {
   const folders = [
     resolve(root, process.env.OFFLOOP_BUILD_DIR || 'build'),
     join(root, 'prebuilds', `${process.platform}-${process.arch}`),
+    root,
   ];
   const found = folders.map((folder) => join(folder, 'offloop.node')).find(existsSync);
   if (found) return found;
   throw new Error(
     process.platform === 'win32'
       ? 'offloop does not run on Windows; use WSL 2'
-      : `offloop's addon is in neither ${folders.join(' nor ')}. If you use a bundler, mark ` +
+      : `offloop's addon is in none of ${folders.join(', ')}. If you use a bundler, mark ` +
           `"offloop" as external; otherwise build it with "npm rebuild offloop".`,
   );
 }

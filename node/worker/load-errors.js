@@ -2,6 +2,7 @@
 'use strict';
 
 const { existsSync } = require('node:fs');
+const { dirname } = require('node:path');
 const { runInNewContext } = require('node:vm');
 const { Status, offloopError } = require('../shared/errors');
 const { PACKAGE, pathAt } = require('./sources');
@@ -9,6 +10,7 @@ const { PACKAGE, pathAt } = require('./sources');
 const SOURCE_LINE = /^((?:file:\/\/)?\/.*):(\d+)\n/;
 const FRAME = /^ +at (?:[^(\n]* \()?((?:file:\/\/)?\/.*):(\d+):\d+\)?$/m;
 const TYPESCRIPT = /\.[cm]?tsx?$/;
+const LACKS_OFFLOOP = /^Cannot find (package|module) 'offloop'/;
 const USE_A_LOADER =
   "give the pool execArgv: ['--import', 'tsx'], or point filename at the compiled JavaScript";
 const USE_NODE_OPTIONS = "set NODE_OPTIONS='--import tsx', or name the compiled JavaScript";
@@ -29,6 +31,10 @@ function adviceFor(file, cause) {
       'import.meta.url) starts from your file. A bundler must build the task file as an entry ' +
       'of its own.'
     );
+  }
+  if (isMissing && LACKS_OFFLOOP.test(cause.message)) {
+    const folder = dirname(PACKAGE).replaceAll("'", "'\\''");
+    return `To give its project the copy that is running it, run there: npm install '${folder}'`;
   }
   if (!TYPESCRIPT.test(file)) return '';
   if (isMissing) return `Node needs each import's real extension, such as .ts; or ${USE_A_LOADER}.`;

@@ -60,7 +60,10 @@ gzip -9n <"$source/CHANGELOG.md" >$doc/NEWS.gz
 printf 'Maintainer: %s\n' "$maintainer" | cat - "$source/packaging/deb/control" >debian/control
 # shellcheck disable=SC2086
 dpkg-shlibdeps --warnings=0 $binaries
-dpkg-gencontrol -Vembedded:Sources="$embedded" \
+# libcurl's symbols alone would let an older one pass.
+oldest_curl=$(sed -n 's/.*libcurl>=\([0-9.]*\).*/\1/p' "$source/src/links/CMakeLists.txt")
+dpkg-gencontrol -Vcurl:Depends="$(package_of libcurl) (>= $oldest_curl)" \
+  -Vembedded:Sources="$embedded" \
   -Vdlopen:Depends="$(package_of hiredis), $(package_of libssl)"
 (cd $root && find usr -type f -exec md5sum {} + | sort -k 2 >DEBIAN/md5sums)
 dpkg-deb --root-owner-group --build $root "$source/build"

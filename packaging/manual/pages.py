@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from command import COMMON_FLAGS, Command, Flag, Help, Program
 from header import Passage
 
-GUIDES = "The guides are in share/doc/offloop, under the prefix that offloop is installed in."
+GUIDES = "The guides are in share/doc/offloop/docs, under the prefix that offloop is installed in."
 
 
 def escape(text: str) -> str:

@@ -51,7 +51,7 @@ function buildProject(sourceDir, name) {
 
 test('a program links the shared library through pkg-config', () => {
   const program = join(scratch, 'shared');
-  run('cc', source, ...flags('--cflags', '--libs'), `-Wl,-rpath,${libDir}`, '-o', program);
+  run('cc', source, ...flags('--cflags', '--libs'), '-o', program);
   assert.match(run('readelf', '-d', program), /\[liboffloop\.so\.0\]/);
   checkClient(program);
 });
@@ -92,7 +92,7 @@ test('a program and a module may be written in C++', () => {
   const cxxModule = join(scratch, 'cxx.so');
   const common = ['-std=c++20', '-Wall', '-Werror', '-x', 'c++', source, ...flags('--cflags')];
   run('c++', ...common, '-shared', '-fPIC', '-fvisibility=hidden', '-DAS_MODULE', '-o', cxxModule);
-  run('c++', ...common, ...flags('--libs'), `-Wl,-rpath,${libDir}`, '-o', program);
+  run('c++', ...common, ...flags('--libs'), '-o', program);
   checkClient(program, cxxModule);
 });
 

@@ -1,7 +1,7 @@
 // What the command must do however it was installed. `offloop` is the words that start it in a
 // folder that `writeModules` has filled.
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Scene } from '../broker/support.mjs';
 import { run } from './support.mjs';
@@ -30,4 +30,11 @@ export async function assertChecksLinks(folder, offloop) {
   await assert.rejects(run(folder, [...offloop, 'links', page, '--no-external']), /gone\.c/);
   writeFileSync(page, '[here](tasks.c)');
   await run(folder, [...offloop, 'links', page, '--no-external']);
+}
+
+export async function assertDocsHold(prefix) {
+  const docs = join(prefix, 'share/doc/offloop');
+  for (const file of ['docs/install.md', 'deploy/offloop.service', 'deploy/nginx.conf'])
+    assert.ok(existsSync(join(docs, file)), file);
+  await run(docs, ['unshare', '-rn', join(prefix, 'bin/offloop'), 'links', '--no-external', '.']);
 }

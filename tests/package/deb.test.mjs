@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, test } from 'node:test';
 import { rootDir } from '../support/paths.mjs';
-import { assertChecksLinks, assertServes } from './command-checks.mjs';
+import { assertChecksLinks, assertDocsHold, assertServes } from './command-checks.mjs';
 import { run, runInCheckout, temporaryFolder, writeModules } from './support.mjs';
 
 const home = fs.realpathSync(temporaryFolder());
@@ -23,6 +23,8 @@ describe('the .deb', { skip: !fs.existsSync('/etc/debian_version') && 'it needs 
 
   test('checks links', () => assertChecksLinks(home, offloop));
 
+  test('has docs whose links hold', () => assertDocsHold(usr));
+
   test('lets a C program build through pkg-config, with no other -dev package', async () => {
     const libraries = join(usr, 'lib', await run(home, ['cc', '-print-multiarch']));
     const env = { PKG_CONFIG_LIBDIR: join(libraries, 'pkgconfig'), LD_LIBRARY_PATH: libraries };
@@ -32,6 +34,7 @@ describe('the .deb', { skip: !fs.existsSync('/etc/debian_version') && 'it needs 
       ./client process where.so`;
     const program = await run(home, ['sh', '-c', script, source], env);
     assert.equal(program, join(usr, 'libexec/offloop/offloop-worker'));
+    assert.doesNotMatch(await run(home, ['pkg-config', '--libs', 'offloop'], env), /rpath/);
   });
 
   test('depends on what it links and on what it loads later, and on no -dev package', async () => {
@@ -39,6 +42,7 @@ describe('the .deb', { skip: !fs.existsSync('/etc/debian_version') && 'it needs 
     for (const name of ['libuv1', 'libcurl4', 'libmd4c0', 'libhiredis', 'libssl3'])
       assert.ok(depends.includes(name), `${name} is not in ${depends}`);
     assert.doesNotMatch(depends, /-dev/);
+    assert.match(depends, /libcurl4\w* \(>= 7\.84\)/);
   });
 
   test('has the manual and completions where Debian looks, and no path of the build', async () => {

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { Scene } from '../broker/support.mjs';
 import { buildDir } from '../support/paths.mjs';
-import { assertServes } from './command-checks.mjs';
-import { run, temporaryFolder, writeModules } from './support.mjs';
+import { assertDocsHold, assertServes, startServer } from './command-checks.mjs';
+import { npm, run, temporaryFolder, writeModules } from './support.mjs';
 
 const home = temporaryFolder();
 const share = join(home, 'share');
@@ -30,6 +30,40 @@ before(async () => {
 
 test('an installed command serves JavaScript and C modules', (t) =>
   assertServes(t, [...inHome, 'offloop']));
+
+test('the links of the installed docs hold', () => assertDocsHold(home));
+
+test('a module that imports offloop is told how to get the installed copy', async (t) => {
+  const project = join(home, 'project');
+  const task = '() => typeof currentTask().signal';
+  fs.mkdirSync(project);
+  for (const [name, text] of Object.entries({
+    'package.json': '{}',
+    'a.mjs': `import { currentTask } from 'offloop'; export const ask = ${task};`,
+    'a.cjs': `const { currentTask } = require('offloop'); exports.ask = ${task};`,
+  }))
+    fs.writeFileSync(join(project, name), text);
+  const modules = ['project/a.mjs', 'project/a.cjs'];
+  const copy = fs.realpathSync(join(home, 'libexec/offloop'));
+  for (const module of modules)
+    await assert.rejects(run(home, [offloop, 'serve', '--port', '0', module]), ({ message }) =>
+      message.includes(`npm install '${copy}'`),
+    );
+
+  await npm(project, ['install', '--offline', copy]);
+  for (const module of modules) {
+    const server = await startServer(new Scene(t), [...inHome, 'offloop'], module, '--workers', 1);
+    assert.match(await server.ask('ask', 0), /object/);
+  }
+  const program = `const { Pool, version } = require('offloop');
+    new Pool({ filename: '../tasks.mjs' }).tasks.double(4).then((n) => console.log('offloop', version, n))`;
+  const version = await run(home, [offloop, '--version']);
+  assert.equal(await run(project, [process.execPath, '-e', program]), `${version} 8`);
+});
+
+test('the help of worker offers nothing that only serve takes', async () => {
+  assert.doesNotMatch(await run(home, [offloop, 'worker', '--help']), /remote|--watch|for serve/);
+});
 
 test('the pages are well formed', async () => {
   await run(manual, ['sh', '-c', 'mandoc -T lint -W warning man1/* man3/offloop*']);
@@ -70,6 +104,7 @@ const COMPLETIONS = {
   'serve --lea': 'serve --lea',
   'serve --mode pro': 'serve --mode process',
   'serve --mode=th': 'serve --mode=thread',
+  'worker --mode re': 'worker --mode re',
   'links --format ju': 'links --format junit',
   'serve tasks.m': 'serve tasks.mjs',
   'serve --watch tasks.s': 'serve --watch tasks.so',

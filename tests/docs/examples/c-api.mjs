@@ -33,8 +33,7 @@ example(
     const [forModule, ...forPrograms] = inlineCode(page, /^cc /);
     await machine.run(forModule);
     assert.equal(forPrograms.length, 2);
-    for (const line of forPrograms)
-      assert.equal(await machine.run(`${line.replace('PREFIX', '/usr/local')}\n./a.out`), 'hi');
+    for (const line of forPrograms) assert.equal(await machine.run(`${line}\n./a.out`), 'hi');
     await machine.run(`make -C '${rootDir}' uninstall; [ ! -e /usr/local/bin/offloop ]`);
   },
 );
