@@ -76,11 +76,12 @@ test('large and small bodies cross the link side by side', async (t) => {
 });
 
 test('results for a front that lags are bounded in the primary', async (t) => {
-  const server = await serve(t, tasks, ['--cluster=1', '--workers=1', '--max-buffered=4M']);
+  // Large enough that what the socket itself holds makes no room for a second result.
+  const server = await serve(t, tasks, ['--cluster=1', '--workers=1', '--max-buffered=16M']);
   const { path, open } = gate(t);
   const held = server.send('/hold', { body: path });
   await server.printed('holding');
-  const replies = Array.from({ length: 10 }, () => server.send('/bytes?input=3000000'));
+  const replies = Array.from({ length: 10 }, () => server.send('/bytes?input=12000000'));
   await until(async () => (await server.status()).queued === 10);
   const last = server.send('/note?input=last');
   await until(async () => (await server.status()).queued === 11);
