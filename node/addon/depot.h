@@ -1,5 +1,5 @@
-/* Where the threads of one pool leave ArrayBuffers for each other. shared/depot.js is the other half.
- */
+/* Where the threads of one pool leave ArrayBuffers for each other.
+ * shared/depot.js is the other half. */
 #ifndef ADDON_DEPOT_H
 #define ADDON_DEPOT_H
 
