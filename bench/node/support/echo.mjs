@@ -6,8 +6,8 @@ import { compare, printTable, quick } from '../../support/index.mjs';
 import { chosen, isolated, rateOf } from './measure.mjs';
 import { pools } from './pools.mjs';
 
-const DOORS = { thread: 'Node threads', process: 'Node processes' };
-const milliseconds = Number(process.env.ROUND_MS ?? (quick ? 50 : 150));
+const DOORS = { thread: 'Node, threads', process: 'Node, processes' };
+const milliseconds = Number(process.env.ROUND_MS ?? (quick ? 50 : 400));
 
 /** Peers turn a Buffer into a Uint8Array, and every pool drops a class. */
 function assertEchoed(result, input) {

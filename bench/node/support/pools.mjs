@@ -77,7 +77,8 @@ const poolifier =
     return {
       run: (name, input) => pool.execute(input, name),
       runWith: (input, { name, signal }) => pool.execute(input, name, signal),
-      close: () => pool.destroy(),
+      // It does not always end.
+      close: () => Promise.race([pool.destroy(), sleep(500)]),
     };
   };
 
