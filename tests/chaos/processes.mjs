@@ -17,6 +17,7 @@ const startOf = (pid) => read(pid, 'stat').split(') ')[1]?.split(' ')[19];
 
 export const nameOf = (pid) => read(pid, 'comm').trim();
 export const isAlive = (pid) => /^State:\s+[^ZX\s]/m.test(read(pid, 'status'));
+export const isAsleep = (pid) => /^State:\s+S/m.test(read(pid, 'status'));
 export const childrenOf = (pid) =>
   read(pid, `task/${pid}/children`).split(' ').filter(Boolean).map(Number).filter(isAlive);
 export const familyOf = (pid) => [pid, ...childrenOf(pid).flatMap(familyOf)];

@@ -1,7 +1,7 @@
 // `offloop serve`. A client cancels by resetting its connection.
 import assert from 'node:assert/strict';
 import { offloop, until } from '../../broker/support.mjs';
-import { childrenOf, kill, nameOf } from '../processes.mjs';
+import { childrenOf, isAsleep, kill, nameOf } from '../processes.mjs';
 import { openConnection } from './connection.mjs';
 import { WORKERS, killWorker } from './driven.mjs';
 
@@ -122,9 +122,11 @@ export async function openServer(storm, { mode = 'process', fronts = 0, retries 
       await until(() => verdict() || server.exitCode !== null || server.signalCode);
       return verdict() === 'reloaded' ? '' : (verdict() ?? server.log);
     },
-    work() {
+    async work() {
       clients.dropIdle();
-      return workAt({ url });
+      // A front that is still being replaced would leave its descriptors out of the count.
+      const serving = childrenOf(server.pid).filter((pid) => isFront(pid) && isAsleep(pid));
+      return Math.abs(fronts - serving.length) + (await workAt({ url }));
     },
     close: async () => assert.equal(await server.end('SIGTERM'), 0, server.log),
   };
