@@ -2,12 +2,12 @@
 // LOADS is a pattern that chooses a part.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { besideHogs } from '../support/hogs.mjs';
+import { besideHogs, onOneCore } from '../support/hogs.mjs';
 import { buildDir, compare, median, printTable, quick } from '../support/index.mjs';
 
 const program = join(buildDir, 'bench/library/calls');
 const [rounds, usualTime] = quick ? [1, 100] : [3, 200];
-const ONE_CORE = ['taskset', '-c', '0'];
+const besideTwoHogs = (action) => besideHogs(2, action);
 
 /** Unless it says otherwise, a load keeps 256 empty calls in flight on two workers. */
 const loads = {
@@ -24,10 +24,10 @@ const loads = {
   '100,000 calls queued at once': { inFlight: 100_000, time: 0 },
   '1,000,000 calls queued at once': { inFlight: 1_000_000, time: 0 },
   '16 workers on 2 cores': { workers: 16 },
-  'one core': { under: ONE_CORE },
-  'one core, one call at a time': { under: ONE_CORE, inFlight: 1 },
-  'a loaded machine': { hogs: 2 },
-  'a loaded machine, one call at a time': { hogs: 2, inFlight: 1 },
+  'one core': { within: onOneCore },
+  'one core, one call at a time': { within: onOneCore, inFlight: 1 },
+  'a loaded machine': { within: besideTwoHogs },
+  'a loaded machine, one call at a time': { within: besideTwoHogs, inFlight: 1 },
   'a new pool and its first call': { load: 'cold', inFlight: 1, time: 0 },
 };
 
@@ -47,7 +47,8 @@ function measure(load) {
 const rows = Object.entries(loads)
   .filter(([name]) => new RegExp(process.env.LOADS ?? '').test(name))
   .map(([name, load]) => {
-    const typical = besideHogs(load.hogs ?? 0, () => measure(load));
+    const { within = (run) => run() } = load;
+    const typical = within(() => measure(load));
     const both = (figure, unit) =>
       ['thread', 'uv'].map((pool) => +(typical(pool, figure) / unit).toPrecision(3)).join(' / ');
     return [

@@ -1,6 +1,6 @@
 // Many ways of calling, in each mode. LOADS and POOLS are patterns that choose a part.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { besideHogs } from '../support/hogs.mjs';
+import { besideHogs, onOneCore } from '../support/hogs.mjs';
 import { compare, printTable, quick, treeUsage } from '../support/index.mjs';
 import { chosen, isolated, rateOf } from './support/measure.mjs';
 import { pools } from './support/pools.mjs';
@@ -46,13 +46,14 @@ const contestants = chosen(Object.keys(pools), 'POOLS').filter(
 );
 const results = new Map([...groups.values()].flat().map((load) => [load, []]));
 for (const group of groups.values()) {
-  const { under = [], hogs = 0 } = loads[group[0]].setting ?? {};
+  const { under = [], hogs = 0, oneCore } = loads[group[0]].setting ?? {};
   for (const name of contestants) {
     const fits = (load) =>
       !(loads[load].binary && pools[name].json) &&
       (isOurs(name) || (loads[load].peers?.test(name) ?? true));
     if (!group.some(fits)) continue;
-    const figures = besideHogs(hogs, () => measure.under(under, name, group.filter(fits)));
+    const run = () => measure.under(under, name, group.filter(fits));
+    const figures = oneCore ? onOneCore(run) : besideHogs(hogs, run);
     for (const [load, figure] of Object.entries(figures)) results.get(load).push(figure);
   }
 }

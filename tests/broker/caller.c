@@ -2,11 +2,11 @@
  * Each line "ID RETRIES TASK INPUT" on standard input is a call. Each outcome is a line "ID STATUS
  * TEXT" on standard output. At the end of the input, the pool closes. */
 #include <offloop.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "../support/steering.h"
 
 static void on_done(const ol_result *result, void *id) {
   printf("%lu %d %s\n", (unsigned long)(uintptr_t)id, result->status,
@@ -31,18 +31,6 @@ int main(int argc, char **argv) {
     fprintf(stderr, "%s\n", error.message);
     return 2;
   }
-  static char text[1 << 16];
-  struct pollfd fds[] = {{STDIN_FILENO, POLLIN, 0}, {ol_pool_fd(pool), POLLIN, 0}};
-  for (size_t size = 0; fflush(stdout) == 0 && poll(fds, 2, -1) > 0; ol_pool_poll(pool)) {
-    if (!fds[0].revents) continue;
-    ssize_t got = read(STDIN_FILENO, text + size, sizeof text - size);
-    if (got <= 0) break;
-    char *line = text, *end = text + size + got;
-    for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line))); line = newline + 1) {
-      *newline = '\0';
-      submit(pool, line);
-    }
-    memmove(text, line, size = (size_t)(end - line));
-  }
+  steer_by_lines(pool, submit);
   return ol_pool_close(pool, NULL, NULL) != 0;
 }

@@ -1,11 +1,11 @@
 /* Usage: driver MODE WORKERS MODULE_OR_URL
  * A pool that is steered through standard input; doors/driven.mjs has the protocol. */
 #include <offloop.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "../support/steering.h"
 
 /* More than the calls of one round. */
 enum { IDS = 1 << 15 };
@@ -84,19 +84,6 @@ int main(int argc, char **argv) {
     fprintf(stderr, "%s\n", error.message);
     return 1;
   }
-  static char text[1 << 20];
-  struct pollfd fds[] = {{STDIN_FILENO, POLLIN, 0}, {ol_pool_fd(pool), POLLIN, 0}};
-  for (size_t size = 0; fflush(stdout) == 0 && poll(fds, 2, -1) > 0;) {
-    if (fds[1].revents) ol_pool_poll(pool);
-    if (!fds[0].revents) continue;
-    ssize_t got = read(STDIN_FILENO, text + size, sizeof text - size);
-    if (got <= 0) break;
-    char *line = text, *end = text + size + got;
-    for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line))); line = newline + 1) {
-      *newline = '\0';
-      obey(pool, line);
-    }
-    memmove(text, line, size = (size_t)(end - line));
-  }
+  steer_by_lines(pool, obey);
   return ol_pool_close(pool, NULL, NULL) != 0;
 }

@@ -8,6 +8,7 @@
 #include "links/net/robots.h"
 #include "links/parse/site.h"
 #include "links/report/escape.h"
+#include "robots_file.h"
 
 static span span_from(fuzz_input input) { return (span){input.data, input.size}; }
 
@@ -87,14 +88,6 @@ FUZZ(site, SEED("\n../../%2e%2e/a%2Fb?c#d"), SEED("/x/\n/y"), SEED("..\nhttp://a
     }
     resolver_free(&links);
   }
-}
-
-static bool allows(const char *file, const char *path) {
-  text rules = {0};
-  robots_parse(&rules, span_of(file));
-  bool allowed = robots_allow(&rules, path);
-  text_free(&rules);
-  return allowed;
 }
 
 /* A path, a pattern, then a file. fnmatch says whether a plain pattern matches. */

@@ -1,6 +1,6 @@
 #include "harness.h"
 #include "links/net/address.h"
-#include "links/net/robots.h"
+#include "robots_file.h"
 
 #include <uv.h>
 
@@ -24,14 +24,6 @@ TEST(only_addresses_of_the_internet_are_public) {
   check_class(ADDRESS_PUBLIC,
               (const char *[]){"203.0.113.7", "172.15.255.255", "172.32.0.0", "100.128.0.0",
                                "2001:db8::1", "::ffff:203.0.113.7", NULL});
-}
-
-static bool allows(const char *file, const char *path) {
-  text rules = {0};
-  robots_parse(&rules, span_of(file));
-  bool allowed = robots_allow(&rules, path);
-  text_free(&rules);
-  return allowed;
 }
 
 TEST(the_longest_robots_rule_decides) {

@@ -53,7 +53,7 @@ export async function turnsDuring(action) {
 /**
  * Each contestant gets a fresh process, so that none inherits another's heap or compiled code.
  * In the benchmark itself this returns a function that runs `measure` there, and its `under`
- * does so through a command such as taskset.
+ * does so through a command such as env.
  */
 export async function isolated(benchmarkUrl, measure) {
   const [flag, job] = process.argv.slice(2);

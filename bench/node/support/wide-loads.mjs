@@ -203,9 +203,9 @@ export const loads = {
     warmUps: 5,
     prepare: smallObjects,
   },
-  'one core': { setting: { under: ['taskset', '-c', '0'] }, prepare: smallObjects },
+  'one core': { setting: { oneCore: true }, prepare: smallObjects },
   'one core, one call at a time': {
-    setting: { under: ['taskset', '-c', '0'] },
+    setting: { oneCore: true },
     inFlight: 1,
     prepare: smallObjects,
   },
