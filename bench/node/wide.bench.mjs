@@ -40,7 +40,7 @@ for (const load of chosen(Object.keys(loads), 'LOADS')) {
   groups.set(key, [...(groups.get(key) ?? []), load]);
 }
 
-/** The other settings of the peers have been slower on every one of these loads. */
+/** To keep the run short, poolifier alone stands for the pools of processes. */
 const contestants = chosen(Object.keys(pools), 'POOLS').filter(
   (name) => !pools[name].forLongCalls && !/^(tinypool|workerpool) (json|advanced)/.test(name),
 );
