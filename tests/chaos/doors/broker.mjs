@@ -9,6 +9,8 @@ import { workAt } from './http.mjs';
 
 const WORKERS = 2;
 const MOST_HELD = 256 + WORKERS;
+/** Two for the caller and for each machine, and one for whoever asks. */
+const CONNECTIONS = 2 * 3 + 1;
 
 export async function openBroker(storm) {
   const { scene, code, env, checker } = storm;
@@ -76,7 +78,9 @@ export async function openBroker(storm) {
     },
     async work() {
       const amounts = await Promise.all([caller.work(), ...[...machines].map(workAt)]);
-      return amounts.reduce((sum, amount) => sum + amount);
+      // Connections that are still being remade would be left out of the count of descriptors.
+      const [, open = 0] = /connected_clients:(\d+)/.exec(await ask('INFO', 'clients')) ?? [];
+      return amounts.reduce((sum, amount) => sum + amount, Math.max(CONNECTIONS - open, 0));
     },
     async close() {
       await caller.close();
